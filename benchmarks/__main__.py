@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmarks.case import REFERENCE, ROOT
 from benchmarks.plot import plot
-from benchmarks.report import MARK, conditions, fault_studies, report, write_figures
+from benchmarks.report import MARK, conditions, exit_status, fault_studies, report, write_figures
 from benchmarks.rows import Row, all_rows
 from benchmarks.targets import targets
 
@@ -47,7 +47,7 @@ def main() -> int:
         if arguments.write:
             _write(name, measured[name])
     print(report(measured))
-    return 0 if all(target.met for target in targets(measured)) else 1
+    return exit_status({f"{t.name}, {t.limit:g} {t.unit}": t.met for t in targets(measured)})
 
 
 def _lack(row: Row) -> str:

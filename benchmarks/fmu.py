@@ -12,12 +12,13 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import fmpy
 from fmpy.fmi2 import FMU2Slave
 
 from benchmarks.case import REFERENCE, ROOT
-from benchmarks.report import write_figures
+from benchmarks.report import exit_status, table, write_figures
 from gridoxide import Simulation
 from gridoxide.engine import entries
 from gridoxide.engine.state import PAUSED
@@ -42,6 +43,14 @@ int fmi(int (*do_step)(void *, double, double, int), void *fmu, double size, int
 """
 
 
+class Times(NamedTuple):
+    engine: float  # µs a step, as are the next two
+    native: float
+    python: float
+    native_start: float  # ms, as is the next
+    python_start: float
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.fmu", description=__doc__)
     parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
@@ -55,19 +64,22 @@ def main() -> int:
 
     logging.getLogger("gridoxide").setLevel(logging.ERROR)
     load = os.getloadavg()[0]
-    lines = ["| Grid | Figure | Measured | Target | Met |", "|---|---|---|---|---|"]
+    rows: list[tuple[str, ...]] = []
+    is_met: dict[str, bool] = {}
     with TemporaryDirectory() as scratch:
         loops = _compile_loops(Path(scratch))
         for name, study in studies.items():
-            lines += [f"| {name} | {row} |" for row in _measure(study, Path(scratch, name), loops)]
-    text = "\n".join(lines) + (
+            times = _measure(study, Path(scratch, name), loops)
+            rows += [(name, *cells) for cells in _figures(times)]
+            is_met |= {f"{name}: {target}": met for target, met in _targets(times).items()}
+    text = table(("Grid", "Figure", "Measured"), rows) + (
         f"\n\nMeasured on {platform.machine()} Linux with {os.cpu_count()} cores, at a load "
         f"average of {load:.1f} beforehand; Python {platform.python_version()}."
     )
     print(text)
     if write:
         write_figures(_PAGE, text)
-    return int("| NO |" in text)
+    return exit_status(is_met)
 
 
 def _compile_loops(folder: Path) -> ctypes.CDLL:
@@ -80,7 +92,7 @@ def _compile_loops(folder: Path) -> ctypes.CDLL:
     return loops
 
 
-def _measure(study: Path, folder: Path, loops: ctypes.CDLL) -> list[str]:
+def _measure(study: Path, folder: Path, loops: ctypes.CDLL) -> Times:
     folder.mkdir()
     export_native(study, folder / "native.fmu")
     export(study, folder / "python.fmu")
@@ -114,17 +126,27 @@ def _measure(study: Path, folder: Path, loops: ctypes.CDLL) -> list[str]:
     rounds = [[timer() for timer in timers] for _ in range(_ROUNDS)]
     engine, native, python = map(median, zip(*rounds, strict=True))
     native_start, python_start = (1e3 * median(time for _, time in each) for each in starts)
-    ratio, extra = native / engine, python - engine
+    return Times(engine, native, python, native_start, python_start)
+
+
+def _figures(times: Times) -> list[tuple[str, str]]:
+    engine, native, python, native_start, python_start = times
     return [
-        f"Bare engine, a step | {engine:.1f} µs | |",
-        f"Native `fmi2DoStep` | {native:.1f} µs, {ratio:.2f} times | {MOST_RATIO} times | "
-        + _verdict(ratio <= MOST_RATIO),
-        f"Default `fmi2DoStep` | {python:.1f} µs, {extra:.1f} µs more | "
-        f"{MOST_EXTRA_MICROSECONDS} µs more | {_verdict(extra <= MOST_EXTRA_MICROSECONDS)}",
-        f"Native start | {native_start:.1f} ms | {MOST_MILLISECONDS} ms | "
-        + _verdict(native_start < MOST_MILLISECONDS),
-        f"Default start | {python_start:.0f} ms | |",
+        ("Bare engine, a step", f"{engine:.1f} µs"),
+        ("Native `fmi2DoStep`", f"{native:.1f} µs, {native / engine:.2f} times"),
+        ("Default `fmi2DoStep`", f"{python:.1f} µs, {python - engine:.1f} µs more"),
+        ("Native start", f"{native_start:.1f} ms"),
+        ("Default start", f"{python_start:.0f} ms"),
     ]
+
+
+def _targets(times: Times) -> dict[str, bool]:
+    ratio, extra = times.native / times.engine, times.python - times.engine
+    return {
+        f"a native step within {MOST_RATIO} times the engine's": ratio <= MOST_RATIO,
+        f"a default step within {MOST_EXTRA_MICROSECONDS} µs": extra <= MOST_EXTRA_MICROSECONDS,
+        f"a native start in {MOST_MILLISECONDS} ms": times.native_start < MOST_MILLISECONDS,
+    }
 
 
 def _started(folder: str) -> tuple[FMU2Slave, float]:
@@ -143,10 +165,6 @@ def _cpu_per_step(steps: Callable[[], object]) -> float:
     began = time.thread_time()
     steps()
     return 1e6 * (time.thread_time() - began) / _STEPS
-
-
-def _verdict(is_met: bool) -> str:
-    return "yes" if is_met else "NO"
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.case import ROOT, reference_case, write_study
-from benchmarks.report import machine, table, write_figures
+from benchmarks.report import exit_status, machine, table, write_figures
 from gridoxide import Simulation
 
 _PAGE = ROOT / "docs" / "loads.md"
@@ -58,13 +58,18 @@ def main() -> int:
     header = "Loads", "Unknowns", "Loads that stall", "Times real time", "Error, pu"
     text = (
         f"{table(header, rows)}\n\nEach unknown costs {cost:.2f} times what it does with static "
-        f"loads. The targets are {LEAST_SPEED:g} times real time and {MOST_COST:g} times that "
-        f"cost. The best of {options.repeats}, with one thread {machine(load)}."
+        f"loads. The best of {options.repeats}, with one thread {machine(load)}."
     )
     print(text)
     if options.write:
         write_figures(_PAGE, text)
-    return int(speed < LEAST_SPEED or cost > MOST_COST or not composite.stalled)
+    return exit_status(
+        {
+            f"{LEAST_SPEED:g} times real time": speed >= LEAST_SPEED,
+            f"an unknown within {MOST_COST:g} times a static one's cost": cost <= MOST_COST,
+            "some loads stall": composite.stalled > 0,
+        }
+    )
 
 
 def _measure(tables: dict[str, Any], folder: Path, repeats: int) -> Run:

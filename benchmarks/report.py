@@ -3,7 +3,8 @@
 import os
 import platform
 import re
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -20,18 +21,18 @@ def write_figures(page: Path, text: str, mark: str = MARK) -> None:
     page.write_text(f"{before}{mark}\n\n{text}\n\n{mark}{after}", encoding="utf-8")
 
 
+def exit_status(is_met: Mapping[str, bool]) -> int:
+    """Name each missed target on standard error, since the tables show only the figures."""
+    missed = [target for target, met in is_met.items() if not met]
+    for target in missed:
+        print(f"Missed: {target}", file=sys.stderr)
+    return int(bool(missed))
+
+
 def report(rows: dict[str, Any]) -> str:
     studies = fault_studies(rows)
-    verdicts = [
-        (
-            each.name,
-            f"{_figure(each.value)} {each.unit}",
-            f"{each.limit:g} or more" if each.unit == "times" else f"under {each.limit:g}",
-            "yes" if each.met else "NO",
-        )
-        for each in targets(rows)
-    ]
-    sections = [table(("Figure", "Measured", "Target", "Met"), verdicts)]
+    headlines = [(each.name, f"{_figure(each.value)} {each.unit}") for each in targets(rows)]
+    sections = [table(("Figure", "Measured"), headlines)]
     if studies:
         steps = "Mean step, µs", "Slowest, µs", "Error, pu", "From gridoxide, pu"
         set_up = "Reading, s", "Power flow, s", "Building, s", "Peak, MB"

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from benchmarks.case import REFERENCE, ROOT
-from benchmarks.report import write_figures
+from benchmarks.report import exit_status, table, write_figures
 
 _PAGE = ROOT / "docs" / "screening.md"
 MOST_SECONDS, LEAST_GAIN = 90, 1.7
@@ -43,7 +43,13 @@ def main() -> int:
     print(text)
     if write:
         write_figures(_PAGE, text)
-    return int("| NO |" in text)
+    return exit_status(
+        {
+            f"two cores in under {MOST_SECONDS} s": two.seconds < MOST_SECONDS,
+            f"{LEAST_GAIN} times one core's speed": one.seconds / two.seconds >= LEAST_GAIN,
+            "equal rows on one core and on two": one.rows == two.rows,
+        }
+    )
 
 
 def _gridoxide(cores: list[int], *words: str | Path) -> str:
@@ -69,18 +75,15 @@ def _report(one: Timed, two: Timed, load: float) -> str:
     def times(timed: Timed) -> str:
         return f"{timed.seconds:.1f} s ({timed.cpu_seconds:.1f} s of CPU)"
 
-    gain, same = one.seconds / two.seconds, one.rows == two.rows
-    targets = [
-        ("Two cores", times(two), f"under {MOST_SECONDS} s", two.seconds < MOST_SECONDS),
-        ("Speed over one core", f"{gain:.2f} times", f"{LEAST_GAIN} or more", gain >= LEAST_GAIN),
-        ("IndexArray on one core and on two", "equal" if same else "unequal", "equal", same),
+    figures = [
+        ("One core", times(one)),
+        ("Two cores", times(two)),
+        ("Speed over one core", f"{one.seconds / two.seconds:.2f} times"),
+        ("Rows on one core and on two", "equal" if one.rows == two.rows else "unequal"),
     ]
     counts = Counter(row["status"] for row in two.rows)
     lines = [
-        "| Figure | Measured | Target | Met |",
-        "|---|---|---|---|",
-        f"| One core | {times(one)} | | |",
-        *(f"| {' | '.join(cells)} | {'yes' if met else 'NO'} |" for *cells, met in targets),
+        table(("Figure", "Measured"), figures),
         "",
         f"Of {len(two.rows)} trips, {', '.join(f'{n} are {name}' for name, n in counts.items())}. "
         f"Measured on {platform.machine()} Linux with {os.cpu_count()} cores, at a load average of "

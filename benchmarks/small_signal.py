@@ -10,7 +10,7 @@ from time import perf_counter
 from typing import Any
 
 from benchmarks.case import REFERENCE, ROOT
-from benchmarks.report import conditions, table, write_figures
+from benchmarks.report import conditions, exit_status, table, write_figures
 
 _PAGE = ROOT / "docs" / "small-signal.md"
 _STUDY = REFERENCE / "grids" / "activsg2000" / "study.toml"
@@ -29,37 +29,30 @@ def main() -> int:
     ours, scipy, difference = _sweeps()  # first, since it fills the cache of compiled code
     seconds, report = _modes()
     gain, found = scipy / ours, len(report["modes"])
-    targets = [
+    rows = [
         (
             f"{found} least-damped modes of {report['states']} states, whole command",
             f"{seconds:.1f} s",
-            f"20 in under {MOST_SECONDS} s",
-            seconds < MOST_SECONDS and found == 20,
         ),
-        (
-            "200-point sweep",
-            f"{ours:.2f} s against SciPy's {scipy:.2f} s: {gain:.1f} times",
-            f"{LEAST_GAIN} times or more",
-            gain >= LEAST_GAIN,
-        ),
-        (
-            "Largest relative difference between the sweeps",
-            f"{difference:.0e}",
-            f"under {MOST_DIFFERENCE:.0e}",
-            difference < MOST_DIFFERENCE,
-        ),
+        ("200-point sweep", f"{ours:.2f} s against SciPy's {scipy:.2f} s: {gain:.1f} times"),
+        ("Largest relative difference between the sweeps", f"{difference:.0e}"),
     ]
-    rows = [(*cells, "yes" if met else "NO") for *cells, met in targets]
     where = conditions(["scipy"])
     text = (
-        f"{table(('Figure', 'Measured', 'Target', 'Met'), rows)}\n\n"
+        f"{table(('Figure', 'Measured'), rows)}\n\n"
         f"Measured on {where['machine']}, at a load average of {where['load']:.1f}; "
         f"{', '.join(where['software'])}."
     )
     print(text)
     if write:
         write_figures(_PAGE, text)
-    return 0 if all(target[-1] for target in targets) else 1
+    return exit_status(
+        {
+            f"20 modes in under {MOST_SECONDS} s": seconds < MOST_SECONDS and found == 20,
+            f"a sweep {LEAST_GAIN} times as fast as SciPy's": gain >= LEAST_GAIN,
+            f"sweeps within {MOST_DIFFERENCE:.0e} of each other": difference < MOST_DIFFERENCE,
+        }
+    )
 
 
 def _modes() -> tuple[float, dict[str, Any]]:

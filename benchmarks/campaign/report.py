@@ -39,8 +39,8 @@ def report(outcomes: Sequence[Outcome]) -> str:
     failed = sum(each.has_failed for each in outcomes) / len(outcomes)
     stopped = sum(each.has_stopped for each in outcomes) / len(outcomes)
     return (
-        f"{table(header, rows)}\n\n{failed:.2%} failed; the target is under "
-        f"{MOST_FAILED_SHARE:.1%}. With those that rightly diverged, {stopped:.2%} stopped early. "
+        f"{table(header, rows)}\n\n{failed:.2%} failed. "
+        f"With those that rightly diverged, {stopped:.2%} stopped early. "
         f"The most work in a run: {max(each.work for each in outcomes):,}."
     )
 

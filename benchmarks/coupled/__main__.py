@@ -15,7 +15,7 @@ from typing import Any
 from benchmarks.case import ROOT, Case, coupled_case, reference_case, write_study
 from benchmarks.coupled import runs
 from benchmarks.coupled.runs import WAYS, Way
-from benchmarks.report import conditions, table, write_figures
+from benchmarks.report import conditions, exit_status, table, write_figures
 
 _PAGE = ROOT / "docs" / "coupled-speed.md"
 _RELEASE = "fd39bbd"
@@ -34,13 +34,17 @@ def main() -> int:
         "case_ACTIVSg10k": coupled_case("case_ACTIVSg10k", (30399, 11011, 26126, 26171)),
     }
     lines: list[tuple[str, ...]] = []
+    is_met: dict[str, bool] = {}
     with TemporaryDirectory() as scratch:
         release = _checked_out(arguments.beside, Path(scratch))
         for name, case in cases.items():
             print(f"Running {name}", file=sys.stderr)
             now, before = (_measure(case, source, Path(scratch)) for source in (ROOT, release))
             lines += _lines(name, case, now, before)
-    header = ["Grid", "Exchange", "Inputs", "Over real time", "Cost", "Target", "Error, pu"]
+            for way, most in _MOST_COST.items():
+                target = f"{name}, {way.motion}, {_PERIODS[way.period]}: a cost of {most}"
+                is_met[target] = _cost(now, way) <= most
+    header = ["Grid", "Exchange", "Inputs", "Over real time", "Cost", "Error, pu"]
     header += [f"{arguments.beside}: {each}" for each in ("over real time", "cost", "error")]
     measured = conditions([])
     text = (
@@ -50,7 +54,7 @@ def main() -> int:
     print(text)
     if arguments.write:
         write_figures(_PAGE, text)
-    return int("missed" in text)
+    return exit_status(is_met)
 
 
 def _checked_out(commit: str, scratch: Path) -> Path:
@@ -67,26 +71,19 @@ def _measure(case: Case, source: Path, scratch: Path) -> Any:
     return json.loads(done.stdout)
 
 
+def _cost(build: Any, way: Way) -> float:
+    # Off the grid, the cost is over the same inputs at 20 ms. On it, over held ones.
+    basis = Way(way.motion, 0.02) if way.period == 1 / 60 else Way("held", way.period)
+    return float(build["seconds"][WAYS.index(way)] / build["seconds"][WAYS.index(basis)])
+
+
 def _lines(name: str, case: Case, *builds: Any) -> Iterator[tuple[str, ...]]:
     for at, way in enumerate(WAYS):
-        # Off the grid, the cost is over the same inputs at 20 ms. On it, over held ones.
-        basis = Way(way.motion, 0.02) if way.period == 1 / 60 else Way("held", way.period)
-        costs = [each["seconds"][at] / each["seconds"][WAYS.index(basis)] for each in builds]
-        now, before = (
-            (f"{case.end / each['seconds'][at]:.3g}", f"{cost:.2f}", f"{each['errors'][at]:.1e}")
-            for each, cost in zip(builds, costs, strict=True)
-        )
-        most = _MOST_COST.get(way)
-        target = f"{most}, {'met' if costs[0] <= most else 'missed'}" if most else ""
-        yield (
-            "" if at else name,
-            _PERIODS[way.period],
-            way.motion,
-            *now[:2],
-            target,
-            now[2],
-            *before,
-        )
+        cells = ["" if at else name, _PERIODS[way.period], way.motion]
+        for build in builds:
+            speed, error = case.end / build["seconds"][at], build["errors"][at]
+            cells += f"{speed:.3g}", f"{_cost(build, way):.2f}", f"{error:.1e}"
+        yield tuple(cells)
 
 
 if __name__ == "__main__":
