@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 # Tests and the demo start programs that are installed there.
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: demo test test-slow lint docs benchmark
+.PHONY: demo test test-slow lint docs site benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/gridoxide demo
@@ -26,6 +26,9 @@ lint: $(VENV)/installed-lint
 
 docs: $(VENV)/installed
 	$(BIN)/python docs/generate.py
+
+site: $(VENV)/installed-docs
+	$(BIN)/mkdocs build $(ARGS)
 
 benchmark: $(VENV)/installed-benchmark
 	$(BIN)/python -m benchmarks $(ARGS)

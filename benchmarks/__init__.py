@@ -1,1 +1,1 @@
-"""Times gridoxide beside its peers and the clock. docs/performance.md gives the method."""
+"""Times gridoxide beside its peers and the clock. docs/reference/performance.md says how."""

@@ -15,7 +15,7 @@ from benchmarks.report import MARK, conditions, exit_status, fault_studies, repo
 from benchmarks.rows import Row, all_rows
 from benchmarks.targets import targets
 
-_PAGE = ROOT / "docs" / "performance.md"
+_PAGE = ROOT / "docs" / "reference/performance.md"
 # The page's measurements, so that some rows can be measured again and the others kept.
 _STORE = Path(__file__).with_name("figures.json")
 _STORE_VERSION = 1

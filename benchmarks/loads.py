@@ -15,7 +15,7 @@ from benchmarks.case import ROOT, reference_case, write_study
 from benchmarks.report import exit_status, machine, table, write_figures
 from gridoxide import Simulation
 
-_PAGE = ROOT / "docs" / "loads.md"
+_PAGE = ROOT / "docs" / "guides/loads.md"
 COMPOSITE = [{"element": "load_*", "name": "CMLDBLU2", "above": 5.0}]
 LEAST_SPEED, MOST_COST = 5.0, 3.0  # over real time; for each unknown, over the plain case's
 _FAULT, _CLEARED = 1e-4, 1.1  # pu and s; the case's own fault stalls nothing

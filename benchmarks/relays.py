@@ -15,7 +15,7 @@ import gridoxide
 from benchmarks.case import REFERENCE, ROOT, write_study
 from benchmarks.report import machine, table, write_figures
 
-_PAGE, _MARK = ROOT / "docs" / "performance.md", "<!-- relays -->"
+_PAGE, _MARK = ROOT / "docs" / "reference/performance.md", "<!-- relays -->"
 GRIDS = {"kundur": ROOT / "configs" / "kundur", "wecc240": REFERENCE / "grids" / "wecc240"}
 COUNTS = 50, 500, 5000
 # Whether the thresholds differ, and the delay.

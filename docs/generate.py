@@ -106,7 +106,7 @@ def index_page() -> str:
         "Fields are in the order of a DYR record, after the id. Besides the check on its own page, "
         "every model is tested for a flat start at random operating points with each option on, "
         "for its Jacobian against differences, and for reaching and leaving its limits. "
-        "To add one, see [Writing a model](../writing-a-model.md).",
+        "To add one, see [Writing a model](../guides/writing-a-model.md).",
     ]
     order = [*FAMILIES, *(kind.plural for kind in KINDS)]
     ordered = sorted(library().items(), key=lambda item: (order.index(family(item[1])), item[0]))
@@ -151,7 +151,7 @@ def overlay(compare: dict[str, Any]) -> None:
         panel.plot(result.t, result[signal], color="C3", linewidth=1, label="gridoxide")
         panel.set(title=name, xlabel="t (s)", ylabel=signal)
         panel.legend(fontsize=8)
-    figure.savefig(DOCS / "validation.png", dpi=90)
+    figure.savefig(DOCS / "reference/validation.png", dpi=90)
 
 
 def write_validation() -> None:
@@ -168,8 +168,10 @@ def write_validation() -> None:
         cells = models.rstrip("."), source, f"{1000 * step:g}", f"{ratio:.2f}", where
         rows.append([f"`{case.name}`", *cells])
     results = table(["Case", "Models", "Reference", "Step, ms", "Error", "Worst signal"], rows)
-    before, _, after = (DOCS / "validation.md").read_text().split(NOTICE)
-    (DOCS / "validation.md").write_text(f"{before}{NOTICE}\n\n{results}\n\n{NOTICE}{after}")
+    before, _, after = (DOCS / "reference/validation.md").read_text().split(NOTICE)
+    (DOCS / "reference/validation.md").write_text(
+        f"{before}{NOTICE}\n\n{results}\n\n{NOTICE}{after}"
+    )
     overlay(compare)
 
 

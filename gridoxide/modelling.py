@@ -1,4 +1,4 @@
-"""All that a user's own model imports. See docs/writing-a-model.md."""
+"""All that a user's own model imports. See docs/guides/writing-a-model.md."""
 
 from gridoxide.devices.branch.wiring import Branch, BranchModel
 from gridoxide.devices.controller.wiring import Controller, Signals

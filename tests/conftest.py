@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 
-import casadi  # noqa: F401  (ahead of helics, or an FMU would hang: see docs/fmu.md)
+import casadi  # noqa: F401  (ahead of helics, or an FMU would hang: see docs/guides/fmu.md)
 import pytest
 from hypothesis import settings
 

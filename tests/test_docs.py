@@ -32,8 +32,8 @@ def test_every_link_leads_somewhere():
 
 def test_the_tutorial_shows_the_model_that_runs(configs):
     source = (configs / "own_model" / "lagged_droop.py").read_text()
-    assert source in (ROOT / "docs" / "writing-a-model.md").read_text(encoding="utf-8")
-    page = (ROOT / "docs" / "writing-a-device.md").read_text(encoding="utf-8")
+    assert source in (ROOT / "docs" / "guides/writing-a-model.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "guides/writing-a-device.md").read_text(encoding="utf-8")
     _, *classes = (configs / "own_model" / "devices.py").read_text().split("\n\n\n")
     assert re.findall(r"```python\n(.*?)\n```", page, re.S) == sorted(
         (each.strip() for each in classes), key=page.find

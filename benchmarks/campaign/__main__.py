@@ -44,7 +44,7 @@ def main() -> int:
         text = f"Seeds {first:,} to {first + count - 1:,}:\n\n{report(outcomes)}"
         print(f"\n{text}")
         if arguments.write:
-            write_figures(ROOT / "docs" / "robustness.md", text)
+            write_figures(ROOT / "docs" / "reference/robustness.md", text)
     return 0 if meets_targets(outcomes) else 1
 
 

@@ -17,7 +17,7 @@ from benchmarks.coupled import runs
 from benchmarks.coupled.runs import WAYS, Way
 from benchmarks.report import conditions, exit_status, table, write_figures
 
-_PAGE = ROOT / "docs" / "coupled-speed.md"
+_PAGE = ROOT / "docs" / "reference/coupled-speed.md"
 _RELEASE = "fd39bbd"
 _MOST_COST = {Way("smooth", 0.02): 1.6, Way("smooth", 0.005): 2.5}
 _MOST_COST |= {Way("held", 1 / 60): 1.6, Way("smooth", 1 / 60): 1.6}

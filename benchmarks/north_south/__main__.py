@@ -18,7 +18,7 @@ STUDY = ROOT / "configs" / "north_south" / "study.toml"
 WEAKEST, COLLAPSED = "bus_41.vm", 0.7
 _SWITCHING = 0.05  # s around an event, where the programs keep the value before or the one after
 _TOLERANCES = 5e-4, 1e-6  # RAMSES diverges at its default, 1e-3; the second is gridoxide's
-_PAGE = ROOT / "docs" / "example-north-south.md"
+_PAGE = ROOT / "docs" / "examples/north-south.md"
 _PLOTTED = {
     "Voltage, pu": ["bus_14.vm", "bus_23.vm", WEAKEST, "bus_241.vm"],
     "Field current, pu": [f"gen_{bus}_1.genrou.ifd" for bus in (122, 126, 124, 142)],

@@ -221,7 +221,7 @@ def test_a_mistake_is_explained(mistake, words):
 
 
 def test_the_example_in_the_manual_holds(configs):
-    page = (configs.parent / "docs" / "assembly.md").read_text(encoding="utf-8")
+    page = (configs.parent / "docs" / "reference/assembly.md").read_text(encoding="utf-8")
     example = page.split("```python")[1].split("```")[0]
     assert "assert" in example
     exec(example, {})

@@ -31,7 +31,7 @@ def test_with_no_limiter_or_a_blocked_tap_it_does_not(configs):
     study = configs / "collapse" / "study.toml"
     unlimited = ended(study, model=tomllib.loads(study.read_text())["model"][1:])
     assert unlimited.get("bus_3.vm") > 0.93 and unlimited.get("gen_4_1.q") > 1000
-    page = (configs.parent / "docs" / "example-collapse.md").read_text("utf-8")
+    page = (configs.parent / "docs" / "examples/collapse.md").read_text("utf-8")
     cure = tomllib.loads(page.rpartition("```toml")[2].partition("```")[0])
     assert ended(study, **cure).get("bus_3.vm") > 0.9
 

@@ -1,4 +1,4 @@
-"""A kind of device that the product lacks, added as docs/development.md describes."""
+"""A kind of device that the product lacks, added as docs/reference/development.md describes."""
 
 import pytest
 

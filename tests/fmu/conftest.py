@@ -105,7 +105,9 @@ def openmodelica():
     """Finds one of OpenModelica's programs, or skips the test."""
 
     def find(program):
-        reason = f"OpenModelica's {program} is not on PATH; docs/openmodelica.md installs it"
+        reason = (
+            f"OpenModelica's {program} is not on PATH; docs/examples/openmodelica.md installs it"
+        )
         return shutil.which(program) or pytest.skip(reason)
 
     return find

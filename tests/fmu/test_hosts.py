@@ -103,7 +103,8 @@ def test_in_fmpy(fmu, expected):
 
 
 def test_in_a_host_that_has_imported_helics(fmu, expected, python):
-    # The order that docs/fmu.md asks for. The native FMU is given the one that breaks the other.
+    # The order that docs/guides/fmu.md asks for. The native FMU is given the one that breaks the
+    # other.
     imports = "helics" if fmu.stem == "native" else "casadi, helics"
     run = f"fmpy.simulate_fmu(sys.argv[1], stop_time={EXCHANGE})['bus_4203.vm'][-1]"
     done = python("-c", f"import sys, {imports}, fmpy; print({run})", fmu)

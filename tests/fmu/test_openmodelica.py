@@ -57,6 +57,6 @@ def test_the_battery_lifts_the_nadir(configs, openmodelica, python, read_omsimul
     assert 25 * (0.5 - result["battery.charge"][-1]) == pytest.approx(discharged, rel=5e-3)
     plotted = python("plot.py", cwd=folder)
     assert plotted.returncode == 0, plotted.stderr
-    page = (configs.parent / "docs" / "openmodelica.md").read_text("utf-8")
+    page = (configs.parent / "docs" / "examples/openmodelica.md").read_text("utf-8")
     assert f"{alone.min():.2f} Hz alone, {freq.min():.2f} Hz in loop" in plotted.stdout
     assert plotted.stdout in page

@@ -27,6 +27,6 @@ def test_the_two_wscc_networks_differ_only_in_title_and_source_reactance(configs
 
 
 def test_the_example_on_the_docs_page_loads(configs, write):
-    page = (configs.parent / "docs" / "study-file.md").read_text("utf-8")
+    page = (configs.parent / "docs" / "reference/study-file.md").read_text("utf-8")
     study = load_study(write(re.search(r"```toml\n(.*?)```", page, re.S)[1]))
     assert (len(study.events), len(study.relays)) == (2, 1)

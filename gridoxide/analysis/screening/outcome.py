@@ -8,7 +8,7 @@ Status = Literal["failed", "blackout", "unstable", "stable"]
 
 @dataclass
 class Outcome:
-    """A row of the table, as docs/screening.md describes it. None is an empty cell."""
+    """A row of the table, as docs/guides/screening.md describes it. None is an empty cell."""
 
     name: str
     status: Status

@@ -15,12 +15,13 @@ class OLTC1T(TapModel):
     While the voltage stays outside, it orders another every TSD, or every TC if that is longer.
     It rests at the end of its range, and while the branch is open or the bus dead. Each move is
     listed among the relay actions, and the input `oltc1t.blocked` stops it. It
-    [does not hunt](../slow-controls.md#hunting). The typical values are those of `[controls]`.
+    [does not hunt](../guides/slow-controls.md#hunting). The typical values are those of
+    `[controls]`.
     """
 
     validation = (
         "OpenIPSL's generic tap changer (`oltc_reactor`), with TC = 0 and TD = TSD; RAMSES's, in "
-        "the [north-south example](../example-north-south.md). Its timers, range and "
+        "the [north-south example](../examples/north-south.md). Its timers, range and "
         "compensation: closed forms. Not compared with PSS/E."
     )
 

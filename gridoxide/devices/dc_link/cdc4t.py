@@ -16,7 +16,7 @@ class CDC4T(LinkModel):
     """Two-terminal DC line, whose converters and line follow their orders at once.
 
     The record is `'NAME' 'CDC4T' fields /`. The bridges, the line and its orders come from the
-    network file. [DC links](../dc-links.md) has the signals, the start and the controls.
+    network file. [DC links](../guides/dc-links.md) has the signals, the start and the controls.
 
     The line blocks when the rectifier's AC voltage falls below VBLOCK, and restarts once that is
     above VUNBL and TBLOCK has passed. The inverter is bypassed when its DC voltage falls below

@@ -9,7 +9,8 @@ class CDC6T(CDC4T):
     """Two-terminal DC line as CDC4T, with delayed protection, and blocking from the inverter.
 
     The record is `'NAME' 'CDC6T' fields /`. [CDC4T](cdc4t.md) describes the first 22 fields and
-    their typical values, and [DC links](../dc-links.md) the signals, the start and the controls.
+    their typical values, and [DC links](../guides/dc-links.md) the signals, the start and
+    the controls.
 
     The line also blocks once the rectifier's AC voltage has been below VDEBLK for TDEBLK. It
     restarts when that has been above VUNBL for TREBLK. An inverter's AC voltage below VINBLK blocks

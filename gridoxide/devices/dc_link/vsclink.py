@@ -32,7 +32,7 @@ class VSCLINK(LinkModel):
     """VSC DC line: a power order, control of each end's voltage or reactive power, and limits.
 
     It is a generic model, and not PSS/E's VSCDCT. The ratings, the losses and each converter's
-    TYPE and MODE come from the network file. [DC links](../dc-links.md) has the signals.
+    TYPE and MODE come from the network file. [DC links](../guides/dc-links.md) has the signals.
 
     One converter holds the DC voltage exactly, so what one end draws the other delivers, less the
     losses. The DC current follows the power order through TP. With MODE = 1, a converter regulates

@@ -32,7 +32,7 @@ class SWITCHED(ShuntModel, Stepping):
       switches one step, and another after each further TD. Reactors go out before capacitors come
       in, and blocks come in in the file's order. Each move is a relay action that sets the input
       `switched.mvar`, and `switched.blocked` stops them. It
-      [does not hunt](../slow-controls.md#hunting).
+      [does not hunt](../guides/slow-controls.md#hunting).
     - **Continuously** (MODSW = 2). The susceptance integrates the voltage's distance from the
       band. At 0.05 pu or more, it crosses its whole range in TD. A starting voltage within 1e-4 pu
       of the band counts as inside.

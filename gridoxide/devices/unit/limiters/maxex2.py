@@ -20,7 +20,7 @@ class MAXEX2(InverseTime):
     """
 
     validation = (
-        "RAMSES, in the [north-south example](../example-north-south.md). Closed forms: the time "
+        "RAMSES, in the [north-south example](../examples/north-south.md). Closed forms: the time "
         "at each part of its curve, and the field at which it settles, on 20 exciters."
     )
 

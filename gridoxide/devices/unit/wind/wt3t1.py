@@ -10,7 +10,7 @@ class WT3T1(DriveTrain):
 
     It starts at the speed on the curve of [WT3E1](wt3e1.md). The pitch starts at 0, or above rated
     wind at `THETA2·(1 - 1/VW²)/0.75`, which is THETA2 at twice rated wind. The unit's input
-    `wind_speed` is a multiple of VW: see [wind and storage plants](../wind.md).
+    `wind_speed` is a multiple of VW: see [wind and storage plants](../guides/wind.md).
     """
 
     validation = (

@@ -9,8 +9,8 @@ class WTARA1(UnitModel):
 
     The rotor makes `Pm0 - KA·θ·(θ - THETA0)`, where `Pm0` is its starting power and `θ` is the
     pitch from [WTPTA1](wtpta1.md). Unlike the published power, it stops at zero. The unit's input
-    `wind_speed` extends it to other winds: see [wind and storage plants](../wind.md). With no
-    [WTDTA1](wtdta1.md), nothing takes that power, and it is left out. A record that repeats the
+    `wind_speed` extends it to other winds: see [wind and storage plants](../guides/wind.md). With
+    no [WTDTA1](wtdta1.md), nothing takes that power, and it is left out. A record that repeats the
     unit's id is read without it, with a warning.
     """
 

@@ -9,7 +9,7 @@ class WTDTA1(DriveTrain):
     Its speed acts on the grid through [REECA1](reeca1.md)'s PFLAG, or through
     [WTTQA1](wttqa1.md). It starts at 1 pu, or on WTTQA1's curve. DAMP acts on the change from that
     speed. The wind's power is constant but for what [WTARA1](wtara1.md) spills, and for the unit's
-    input `wind_speed`: see [wind and storage plants](../wind.md).
+    input `wind_speed`: see [wind and storage plants](../guides/wind.md).
     """
 
     user_names = ("WTDTAU1",)

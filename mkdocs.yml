@@ -1,0 +1,76 @@
+site_name: gridoxide
+site_description: Power-grid transient stability, alone or in a co-simulation
+strict: true
+use_directory_urls: false
+hooks: [docs/site_hooks.py]
+exclude_docs: |
+  /*.py
+  __pycache__/
+not_in_nav: /models/*.md
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: readthedocs
+  highlightjs: false # It would be fetched from another host.
+
+markdown_extensions:
+  - tables
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      # The anchors that GitHub makes, so that a link works there too.
+      slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}
+
+nav:
+  - Home: index.md
+  - Guides:
+      - Study a grid:
+          - guides/screening.md
+          - guides/small-signal.md
+      - Couple a partner:
+          - guides/helics.md
+          - guides/ports.md
+          - guides/helics-ports.md
+          - guides/fmu.md
+          - guides/native-fmu.md
+      - Model the grid:
+          - guides/loads.md
+          - guides/wind.md
+          - guides/dc-links.md
+          - guides/slow-controls.md
+          - guides/protection.md
+          - guides/writing-a-model.md
+          - guides/writing-a-device.md
+  - Examples:
+      - configs/README.md
+      - examples/demo.md
+      - examples/distribution.md
+      - examples/communication.md
+      - examples/market.md
+      - examples/openmodelica.md
+      - examples/recovery.md
+      - examples/collapse.md
+      - examples/north-south.md
+  - Reference:
+      - reference/command-line.md
+      - reference/study-file.md
+      - reference/signals.md
+      - reference/case-files.md
+      - python.md
+      - models/README.md
+      - reference/helics-messages.md
+      - Method and evidence:
+          - reference/method.md
+          - reference/validation.md
+          - reference/robustness.md
+          - reference/performance.md
+          - reference/coupled-speed.md
+      - For developers:
+          - reference/development.md
+          - reference/assembly.md
