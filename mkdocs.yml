@@ -37,6 +37,8 @@ nav:
           - guides/helics.md
           - guides/ports.md
           - guides/helics-ports.md
+          - guides/helics-commands.md
+          - guides/helics-trouble.md
           - guides/fmu.md
           - guides/native-fmu.md
       - Model the grid:
@@ -64,7 +66,14 @@ nav:
       - reference/case-files.md
       - python.md
       - models/README.md
-      - reference/helics-messages.md
+      - Co-simulation:
+          - reference/helics.md
+          - reference/helics-ports.md
+          - reference/helics-messages.md
+          - reference/helics-config.md
+          - reference/ports.md
+          - reference/fmu.md
+          - reference/native-fmu.md
       - Method and evidence:
           - reference/method.md
           - reference/validation.md

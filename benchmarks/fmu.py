@@ -25,7 +25,7 @@ from gridoxide.engine.state import PAUSED
 from gridoxide_fmu.export import export
 from gridoxide_fmu.native.export import export_native
 
-_PAGE = ROOT / "docs" / "guides/native-fmu.md"
+_PAGE = ROOT / "docs" / "reference/native-fmu.md"
 MOST_RATIO, MOST_EXTRA_MICROSECONDS, MOST_MILLISECONDS = 1.2, 30, 50
 _ROUNDS, _STEPS = 15, 1000
 

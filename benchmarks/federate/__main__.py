@@ -23,13 +23,13 @@ def main() -> int:
     logging.disable(logging.WARNING)
     with TemporaryDirectory() as scratch, workers() as pool:
         header = "Coupling", "Exchange, ms", "`hold`", "Error, pu", "After 0.5 s", "Mean rounds"
-        _show("guides/helics-ports.md", table(header, coupling_errors(Path(scratch))), write)
+        _show("reference/helics-ports.md", table(header, coupling_errors(Path(scratch))), write)
         costs = exchange_costs(pool, Path(scratch))
         factor = real_time_factor(pool, large, Path(scratch))
     rows = [[name, f"{1e6 * a:.0f}", f"{1e6 * b:.0f}", f"{a / b:.2f}"] for name, a, b in costs]
     text = table(("Interface", "gridoxide, µs", "Empty, µs", "Ratio"), rows)
     text += f"\n\n`activsg2000` runs at **{factor:.1f} times real time**."
-    _show("guides/helics.md", text, write)
+    _show("reference/helics.md", text, write)
     return 0 if factor > 1 and all(a <= _MOST_COST * b for _, a, b in costs) else 1
 
 
