@@ -31,6 +31,7 @@ nav:
   - Home: index.md
   - Guides:
       - Study a grid:
+          - guides/clearing-time.md
           - guides/screening.md
           - guides/small-signal.md
       - Couple a partner:
@@ -64,6 +65,8 @@ nav:
       - reference/study-file.md
       - reference/signals.md
       - reference/case-files.md
+      - reference/screening.md
+      - reference/small-signal.md
       - python.md
       - models/README.md
       - Co-simulation:

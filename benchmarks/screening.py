@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from benchmarks.case import REFERENCE, ROOT
 from benchmarks.report import exit_status, table, write_figures
 
-_PAGE = ROOT / "docs" / "guides/screening.md"
+_PAGE = ROOT / "docs" / "reference/screening.md"
 MOST_SECONDS, LEAST_GAIN = 90, 1.7
 
 

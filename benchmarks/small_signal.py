@@ -12,7 +12,7 @@ from typing import Any
 from benchmarks.case import REFERENCE, ROOT
 from benchmarks.report import conditions, exit_status, table, write_figures
 
-_PAGE = ROOT / "docs" / "guides/small-signal.md"
+_PAGE = ROOT / "docs" / "reference/small-signal.md"
 _STUDY = REFERENCE / "grids" / "activsg2000" / "study.toml"
 MOST_SECONDS, LEAST_GAIN, MOST_DIFFERENCE = 20, 5, 1e-8
 _SWEEPS = 3
