@@ -18,9 +18,11 @@ theme:
   name: readthedocs
   highlightjs: false # It would be fetched from another host.
 
+extra_css: [site.css]
+
 markdown_extensions:
   - tables
-  - pymdownx.highlight
+  - pymdownx.highlight: {noclasses: true}
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -68,7 +70,7 @@ nav:
       - reference/screening.md
       - reference/small-signal.md
       - python.md
-      - models/README.md
+      - Models: models/README.md
       - Co-simulation:
           - reference/helics.md
           - reference/helics-ports.md
