@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridoxide import InputError, Signal
+from gridoxide.writing import whole_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,10 +68,8 @@ def check_writable(path: Path) -> None:
 
 
 def save_figure(figure: "Figure", path: Path) -> None:
-    try:
-        figure.savefig(path, dpi=120)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}.") from None
+    with whole_file(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=120)
 
 
 def _panels(outputs: Sequence[Signal]) -> dict[str, list[int]]:

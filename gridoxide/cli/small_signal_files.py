@@ -1,9 +1,7 @@
 """Writes frequency responses and linear models."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from scipy.io import savemat
@@ -13,6 +11,7 @@ from gridoxide.analysis.reduction import ReducedModel
 from gridoxide.assembly.kinds import Array
 from gridoxide.cli.plot import check_writable
 from gridoxide.errors import InputError
+from gridoxide.writing import whole_file
 
 
 def check_path(path: Path, *suffixes: str) -> None:
@@ -21,21 +20,12 @@ def check_path(path: Path, *suffixes: str) -> None:
     check_writable(path)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
-    try:
-        with path.open("wb") as file:
-            yield file
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}.") from None
-
-
 def write_response(path: Path, frequencies: Array, curves: dict[str, Array]) -> None:
     columns = {"frequency_hz": frequencies}
     for name, curve in curves.items():
         columns[f"{name} gain"] = np.abs(curve)
         columns[f"{name} phase_deg"] = np.degrees(np.unwrap(np.angle(curve)))
-    with _opened(path) as file:
+    with whole_file(path) as file:
         table = np.column_stack(list(columns.values()))
         np.savetxt(file, table, "%.17g", ",", header=",".join(columns), comments="")
 
@@ -54,7 +44,7 @@ def write_model(
     else:
         content |= dict(zip("ABCD", (reduced or model).state_space(), strict=True))
         names |= {} if reduced else {"states": list(model.states)}
-    with _opened(path) as file:
+    with whole_file(path) as file:
         if path.suffix.lower() == ".mat":
             savemat(file, content | {key: np.array(each, object) for key, each in names.items()})
         else:

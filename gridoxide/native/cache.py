@@ -3,12 +3,13 @@
 import hashlib
 import logging
 import os
-import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 import platformdirs
+
+from gridoxide.writing import replacing
 
 _log = logging.getLogger("gridoxide")
 
@@ -44,18 +45,13 @@ def cached(key: str, build: Callable[[], bytes]) -> bytes:
         pass
     content = build()
     try:
-        _write_whole(path, digest(content).encode() + b"\n" + content)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Other processes may be reading or writing the same entry.
+        with replacing(path) as file:
+            file.write(digest(content).encode() + b"\n" + content)
     except OSError as error:
         _warn_once(path.parent, error.strerror)
     return content
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    """Write by renaming, since other processes may be reading or writing the same entry."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        file.write(content)
-    Path(file.name).replace(path)
 
 
 @cache

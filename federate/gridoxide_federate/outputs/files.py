@@ -1,11 +1,12 @@
 """The files that a federate writes: the CSV of its outputs, and the log of its commands."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
-from gridoxide import GridoxideError, InputError, Simulation
+from gridoxide import InputError, Simulation
+from gridoxide.writing import LineFile
 
 
 class ResultFiles:
@@ -14,28 +15,23 @@ class ResultFiles:
     def __init__(self, simulation: Simulation, out: Path | None, log: Path | None):
         self._simulation, self._out, self._log_path = simulation, out, log
         self._recording = ExitStack()
-        self._log: TextIO | None = None
+        self._log: LineFile | None = None
         self.log = self._write_line if log else None
 
     def __enter__(self) -> "ResultFiles":
         if path := self._log_path:
             if path.suffix.lower() != ".jsonl":
                 raise InputError(f"--log {path} must end in .jsonl: it holds a JSON object a line.")
-            try:
-                self._log = path.open("w", encoding="utf-8", buffering=1)
-            except OSError as error:
-                raise InputError(
-                    f"cannot write {path}: {error.strerror}.\nName a file in a writable folder."
-                ) from None
+            self._log = LineFile(path)
         self._record()
         return self
 
     def __exit__(self, *failure: Any) -> None:
-        if self._log:
-            # Closing tries a failed write again, and that failure has been reported.
-            with suppress(OSError):
+        try:
+            self._recording.__exit__(*failure)
+        finally:
+            if self._log:
                 self._log.close()
-        self._recording.__exit__(*failure)
 
     def restart(self, initialise: Callable[[], None]) -> None:
         """Calls `initialise`, and begins the CSV file anew, without the rows from before."""
@@ -51,7 +47,4 @@ class ResultFiles:
 
     def _write_line(self, line: str) -> None:
         assert self._log
-        try:
-            self._log.write(line + "\n")
-        except OSError as error:
-            raise GridoxideError(f"cannot write {self._log_path}: {error.strerror}.") from None
+        self._log.add(line.encode() + b"\n")

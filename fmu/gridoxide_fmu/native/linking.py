@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from gridoxide import GridoxideError, InputError
+from gridoxide.writing import scratch_folder
 
 SOURCES = Path(__file__).parent / "c"
 
@@ -44,8 +44,7 @@ class Linker:
     suffix: str
 
     def link(self, header: str, objects: Sequence[bytes]) -> bytes:
-        with TemporaryDirectory(prefix="gridoxide-") as scratch:
-            folder = Path(scratch)
+        with scratch_folder() as folder:
             (folder / "study.h").write_text(header)
             names = [f"code{number}.o" for number in range(len(objects))]
             for name, content in zip(names, objects, strict=True):

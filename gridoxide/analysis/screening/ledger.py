@@ -1,12 +1,14 @@
 """The file from which an interrupted sweep resumes: a header, then a JSON line for each row."""
 
 import json
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from gridoxide.analysis.screening.outcome import Outcome
 from gridoxide.errors import GridoxideError, InputError
+from gridoxide.writing import LineFile, writing
 
 FORMAT, VERSION = "gridoxide screen", 1
 
@@ -17,28 +19,27 @@ class Ledger:
     def __init__(self, path: Path, study: str):
         self.path = path
         self.rows: dict[str, Outcome] = {}
-        header = {"format": FORMAT, "version": VERSION, "study": study}
+        with writing(path):
+            content = path.read_bytes() if path.is_file() else b""
+        if content:
+            self._read(content, study)
+            # A process killed as it wrote leaves part of a line.
+            self._append(b"" if content.endswith(b"\n") else b"\n")
+            return
         try:
-            with path.open("a+b") as file:
-                file.seek(0)
-                if content := file.read():
-                    self._read(content, study)
-                    # A process killed as it wrote leaves part of a line.
-                    file.write(b"" if content.endswith(b"\n") else b"\n")
-                else:
-                    file.write(json.dumps(header).encode() + b"\n")
-        except OSError as error:
-            raise InputError(
-                f"cannot write {path}: {error.strerror}.\nGive --out a file in a writable folder."
-            ) from None
+            self._append(_line({"format": FORMAT, "version": VERSION, "study": study}))
+        except GridoxideError:
+            with suppress(OSError):
+                path.unlink()
+            raise
 
     def add(self, key: str, outcome: Outcome) -> None:
+        self._append(_line({"key": key, "row": asdict(outcome)}))
         self.rows[key] = outcome
-        try:
-            with self.path.open("a", encoding="utf-8") as file:
-                file.write(json.dumps({"key": key, "row": asdict(outcome)}) + "\n")
-        except OSError as error:
-            raise GridoxideError(f"cannot write {self.path}: {error.strerror}.") from None
+
+    def _append(self, line: bytes) -> None:
+        with closing(LineFile(self.path, append=True)) as file:
+            file.add(line)
 
     def _read(self, content: bytes, study: str) -> None:
         first, *lines = content.splitlines()
@@ -63,3 +64,7 @@ class Ledger:
             with suppress(ValueError, KeyError, TypeError):
                 entry = json.loads(line)
                 self.rows[entry["key"]] = Outcome(**entry["row"])
+
+
+def _line(entry: dict[str, Any]) -> bytes:
+    return json.dumps(entry).encode() + b"\n"

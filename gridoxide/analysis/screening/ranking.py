@@ -5,11 +5,12 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, get_args
 
 from gridoxide.analysis.screening.outcome import Outcome, Status
-from gridoxide.errors import GridoxideError
+from gridoxide.writing import whole_file
 
 Ranked = dict[str, Any]
 """An outcome's fields and its ranks."""
@@ -61,10 +62,7 @@ def _severity(row: Ranked) -> tuple[Any, ...]:
 
 
 def write_table(rows: Sequence[Ranked], path: Path) -> None:
-    try:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(row | {"notes": " ".join(row["notes"])} for row in rows)
-    except OSError as error:
-        raise GridoxideError(f"cannot write {path}: {error.strerror}.") from None
+    with whole_file(path) as file, TextIOWrapper(file, "utf-8", newline="") as text:
+        writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(row | {"notes": " ".join(row["notes"])} for row in rows)

@@ -5,8 +5,6 @@ import zlib
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import version
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from gridoxide.analysis.screening.outcome import Outcome
 from gridoxide.analysis.screening.pool import Pool
@@ -14,6 +12,7 @@ from gridoxide.analysis.screening.runner import Runner
 from gridoxide.errors import GridoxideError, InputError
 from gridoxide.study import load_study
 from gridoxide.study.screen import Contingency
+from gridoxide.writing import scratch_folder
 
 RELEASE = version("gridoxide-cosim")
 _finding_pool = threading.Lock()
@@ -30,7 +29,7 @@ class Parcel:
 
 
 def pack(runner: Runner) -> Parcel:
-    with TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         study = runner.simulation.bundle(folder)
         files = [(file.name, zlib.compress(file.read_bytes())) for file in study.parent.iterdir()]
     return Parcel(RELEASE, study.name, tuple(sorted(files)), zlib.compress(runner.start))
@@ -41,10 +40,10 @@ class _Site:
         self._parcel, self.pool, self.shares_start = parcel, Pool(self._build), True
 
     def _build(self) -> Runner:
-        with TemporaryDirectory() as folder:
+        with scratch_folder() as folder:
             for name, content in self._parcel.files:
-                Path(folder, name).write_bytes(zlib.decompress(content))
-            runner = Runner(load_study(Path(folder, self._parcel.study)))
+                (folder / name).write_bytes(zlib.decompress(content))
+            runner = Runner(load_study(folder / self._parcel.study))
         start = zlib.decompress(self._parcel.start)
         try:
             runner.simulation.restore(start)

@@ -3,7 +3,6 @@
 from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -12,6 +11,7 @@ import gridoxide
 from gridoxide.cli.console import Reporter, reporting
 from gridoxide.cli.demo import figure
 from gridoxide.cli.demo.hosts import Traces, stage, through_fmu, through_helics
+from gridoxide.writing import scratch_folder
 
 AGREEMENT = 1e-9  # the hosts share one engine, so only the round-off of instants may part them
 
@@ -31,14 +31,14 @@ def demo(
     out_dir: Annotated[Path, typer.Option(help="The folder for the plot.")] = Path(),
 ) -> None:
     """Run a built-in study over HELICS and as an FMU, and compare the two."""
-    with reporting() as reporter, TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+    with reporting() as reporter, scratch_folder() as scratch:
         plot = figure.checked_target(out_dir, name or "demo")
         if name is None:
-            _compare_hosts(plot, Path(scratch), reporter)
+            _compare_hosts(plot, scratch, reporter)
             return
         # Late, since the examples import NumPy and SciPy.
         example = import_module(f"gridoxide.cli.demo.{name}")
-        drawing, findings = example.run(_configs() / name / "study.toml", Path(scratch))
+        drawing, findings = example.run(_configs() / name / "study.toml", scratch)
         figure.write(drawing, plot)
         reporter.finish()
         print(*findings, sep="\n")

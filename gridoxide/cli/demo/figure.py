@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from gridoxide.cli.demo.hosts import Command, Traces
 from gridoxide.errors import InputError
+from gridoxide.writing import needing_room, whole_file
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,7 +19,8 @@ _MARK = "gridoxide demo"  # in the file's header, so that a later demo knows it 
 def checked_target(folder: Path, name: str = "demo") -> Path:
     path = folder / f"gridoxide-{name}.png"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        with needing_room(folder):
+            folder.mkdir(parents=True, exist_ok=True)
         if path.exists() and f"Software\0{_MARK}".encode() not in path.read_bytes()[:200]:
             raise InputError(
                 f"{path} exists, and the demo did not make it.\n"
@@ -76,10 +78,8 @@ def stacked(title: str, *quantities: str) -> tuple["Figure", list["Axes"]]:
 
 
 def write(figure: "Figure", path: Path) -> None:
-    try:
-        figure.savefig(path, dpi=120, metadata={"Software": _MARK})
-    except OSError as error:
-        raise _unwritable(path, error.strerror) from None
+    with whole_file(path) as file:
+        figure.savefig(file, format="png", dpi=120, metadata={"Software": _MARK})
 
 
 def _unwritable(path: Path, reason: str | None) -> InputError:
