@@ -50,6 +50,7 @@ class Bus:
     shunt: complex = 0j
     owner: int = 1
     zone: int = 1
+    label: str = ""
 
 
 class Branch(NamedTuple):

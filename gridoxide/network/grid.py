@@ -35,6 +35,7 @@ class Buses:
     shunt: Phasors  # all fixed and switched shunts in service, as one admittance
     owner: IndexArray
     zone: IndexArray
+    label: list[str]  # the network file's name for the bus; empty where it has none
 
 
 @dataclass(frozen=True)

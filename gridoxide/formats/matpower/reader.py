@@ -31,6 +31,8 @@ def read_matpower(path: Path, warn: Callable[[str], None]) -> Grid:
     frequency = case.positive("frequency") if "frequency" in case else _ASSUMED_FREQUENCY
     builder = GridBuilder(path, case.positive("baseMVA"), frequency)
     _add_buses(builder, case.table("bus", _BUS))
+    if "bus_name" in case:
+        _label_buses(builder, case.texts("bus_name"), warn)
     _add_units(builder, case.table("gen", _GEN))
     _add_branches(builder, case.table("branch", _BRANCH))
     if "dcline" in case:
@@ -74,6 +76,17 @@ def _add_buses(builder: GridBuilder, table: Table) -> None:
             in_service = builder.in_service(name, True, row)
             load = Load(name, row, loads[row], 0j, 0j, in_service, id="1", area=areas[row])
             builder.loads.append(load)
+
+
+def _label_buses(builder: GridBuilder, labels: list[str], warn: Callable[[str], None]) -> None:
+    if len(labels) == len(builder.buses):
+        for bus, label in zip(builder.buses, labels, strict=True):
+            bus.label = label
+    elif labels:
+        warn(
+            f"{builder.source.name}: mpc.bus_name is ignored, since it has {len(labels)} names "
+            f"for {len(builder.buses)} buses."
+        )
 
 
 def _add_units(builder: GridBuilder, table: Table) -> None:

@@ -5,7 +5,7 @@ that changes them and expects one row a line. So the statements are checked and 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from operator import itemgetter
@@ -18,7 +18,8 @@ from gridoxide.formats import tokens
 from gridoxide.network.grid import Flags, Reals
 
 _BLOCK_COMMENT = re.compile(r"^[ \t]*%\{[ \t]*\n.*?(?:^[ \t]*%\}[ \t]*$|\Z)", re.M | re.S)
-_TEXT_OR_COMMENT = re.compile(r"""'[^'\n]*'|"[^"\n]*"|[%#].*""")
+_TEXT_OR_COMMENT = re.compile(r"""'(?:[^'\n]|'')*'|"(?:[^"\n]|"")*"|[%#].*""")
+_SET_ASIDE = re.compile(r"'\0(\d+)'")  # no case file holds that character
 _STATEMENT = re.compile(
     r"""[\s;]*(?:
         function\s+(?P<result>\w+)\s*=.* | (?:end|endfunction|(?P<stop>return))\b
@@ -59,7 +60,9 @@ class Table:
 class CaseFile:
     def __init__(self, path: Path):
         self.path = path
-        self._assignments = {name: (line, value) for name, line, value in _assignments(path)}
+        self._texts: list[str] = []
+        found = _assignments(path, self._set_aside)
+        self._assignments = {name: (line, value) for name, line, value in found}
 
     def __contains__(self, name: str) -> bool:
         return name in self._assignments
@@ -70,6 +73,18 @@ class CaseFile:
         if value is None or not 1 / _LARGEST < value < _LARGEST:
             raise self._error(line, f"mpc.{name} is {tokens.shown(text)}, not a number above zero")
         return value
+
+    def texts(self, name: str) -> list[str]:
+        """The entries of a cell array of text."""
+        quoted = (self._texts[int(n)] for n in _SET_ASIDE.findall(self._assignment(name)[1]))
+        return [each[1:-1].replace(2 * each[0], each[0]).strip() for each in quoted]
+
+    def _set_aside(self, found: re.Match[str]) -> str:
+        """Text may hold any mark, so its number stands in for it. A comment is dropped."""
+        if found[0][0] in "%#":
+            return ""
+        self._texts.append(found[0])
+        return f"'\0{len(self._texts) - 1}'"
 
     def table(self, name: str, column_names: str) -> Table:
         """The first columns of a matrix, under MATPOWER's names."""
@@ -115,14 +130,17 @@ class CaseFile:
 
     def _error(self, line: int, problem: str) -> InputError:
         place = tokens.place(self.path, line)
+        problem = _SET_ASIDE.sub("''", problem)
         return InputError(f"{place}: {problem}.\n{_PLAIN_CASE.format(self.path.stem)}")
 
 
-def _assignments(path: Path) -> Iterator[tuple[str, int, str]]:
+def _assignments(
+    path: Path, set_aside: Callable[[re.Match[str]], str]
+) -> Iterator[tuple[str, int, str]]:
     """The field name, line and value of each assignment."""
     text = "\n".join(tokens.read_lines(path))
     text = _BLOCK_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
-    text = _TEXT_OR_COMMENT.sub(lambda found: "" if found[0][0] in "%#" else "''", text)
+    text = _TEXT_OR_COMMENT.sub(set_aside, text)
     first = re.search(r"\b(\w+)\.bus\s*=", text)
     script_result = first[1] if first and not re.search(r"\bmpc\.bus\b", text) else "mpc"
     position, line, result = 0, 1, ""
@@ -148,7 +166,7 @@ def _not_data(path: Path, text: str, position: int) -> InputError:
             f"{place}: the table that starts here is never closed.\n"
             "End it with '];', or check whether the file was cut short."
         )
-    statement = tokens.shown(rest.partition("\n")[0].strip())
+    statement = tokens.shown(_SET_ASIDE.sub("''", rest.partition("\n")[0].strip()))
     return InputError(
         f"{place}: {statement} is not plain data, and MATLAB code cannot be run here.\n"
         + _PLAIN_CASE.format(path.stem)

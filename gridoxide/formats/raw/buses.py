@@ -23,6 +23,7 @@ def add_bus(builder: GridBuilder, record: Record) -> None:
         va=math.radians(record.real("VA", 0.0)),
         owner=record.tag("OWNER", 1),
         zone=record.tag("ZONE", 1),
+        label=record.label("NAME"),
     )
     row = builder.add_bus(bus)
     if shunt := record.pair("GL", "BL"):

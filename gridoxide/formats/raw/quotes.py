@@ -6,6 +6,7 @@ PSS/E writes names as they are, so real files hold 'MILLERS' TAP' and 'UNIT '2''
 import re
 
 _STAND_IN = str.maketrans("'\"", "\N{RIGHT SINGLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}")
+_STRAIGHT = {curly: straight for straight, curly in _STAND_IN.items()}
 _BARE = r"""[^\s,'"/]++"""
 # Nearly every line: each quoted field stands alone between commas.
 _PLAIN_LINE = re.compile(r"""(?:[^'"/]++|(?:'[^']*+'|"[^"]*+")(?=\s*,|\s+/|\s*$))*+(?:/.*)?""")
@@ -35,6 +36,10 @@ _PART = re.compile(rf"/.*|(?P<quoted>{_QUOTED})|(?P<bare>{_UNQUOTED_NAME})")
 def without_inner_quotes(text: str) -> str:
     """The line, with a curly mark in place of each straight one inside a name."""
     return text if _PLAIN_LINE.fullmatch(text) else _PART.sub(_curled, text)
+
+
+def with_inner_quotes(name: str) -> str:
+    return name if name.isascii() else name.translate(_STRAIGHT)
 
 
 def _curled(part: re.Match[str]) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gridoxide.errors import InputError
 from gridoxide.formats import tokens
+from gridoxide.formats.raw.quotes import with_inner_quotes
 
 # Far outside real data, and near enough that no conversion to per unit can overflow.
 _LARGEST = 1e40
@@ -54,6 +55,10 @@ class Record:
     def text(self, name: str) -> str:
         position = self.positions.get(name, len(self.fields))
         return tokens.unquoted(self.fields[position]) if position < len(self.fields) else ""
+
+    def label(self, name: str) -> str:
+        """A name for people, with the quote marks that the file has inside it."""
+        return with_inner_quotes(self.text(name))
 
     def id(self, name: str) -> str:
         return tokens.identifier(self.text(name))
