@@ -17,6 +17,7 @@ A partner is any other federate. An instant is one time of the grid's: HELICS's 
 by a few nanoseconds while the answers to it come in.
 """
 
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ _StrPath = str | PathLike[str]
 
 
 def run(
-    study: _StrPath,
+    study: _StrPath | Mapping[str, Any],
     *,
     name: str | None = None,
     core: str | None = None,
@@ -44,7 +45,7 @@ def run(
 
     out, log, config = (Path(path) if path else None for path in (out, log, config))
     options = chosen_options(name, core, broker, timeout, out, log, realtime, config, True)
-    simulation = options.config.simulation(Path(study))
+    simulation = options.config.simulation(study)
     summary, stop = Federate(simulation, options).run()
     if stop:
         raise stop

@@ -1,6 +1,5 @@
 """The command line's `gridoxide federate`."""
 
-import json
 import os
 import sys
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gridoxide.cli import reporting
+from gridoxide.cli import Assignments, StudyFile, reporting
 from gridoxide_federate.broker.address import CORES, LOOPBACK
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def federate(
-    study: Annotated[Path, typer.Argument(help="The study file.", show_default=False)],
+    study: StudyFile,
     name: Annotated[
         str | None,
         typer.Option(help="The federate's name, and its keys' prefix.", show_default="grid"),
@@ -46,21 +45,25 @@ def federate(
         float | None,
         typer.Option(help="Keep pace with the wall clock, times this speed.", metavar="SPEED"),
     ] = None,
+    assignments: Assignments = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Run a study as a HELICS federate."""
-    with _sure_exit() as federates, reporting() as reporter:
+    with _sure_exit() as federates, reporting(as_json) as reporter:
         # Only now, so that --help need not load HELICS.
         from gridoxide_federate.config.options import chosen_options
         from gridoxide_federate.lifecycle.federate import Federate
 
         options = chosen_options(name, core, broker, timeout, out, log, realtime, config)
-        simulation = options.config.simulation(study)
+        simulation = options.config.simulation(study, assignments)
         grid = Federate(simulation, options, lambda t: reporter.advance(t, simulation.end))
         federates.append(grid)
         summary, stop = grid.run()
         reporter.finish()
-        print(json.dumps(summary) if as_json else _describe(summary, out))
+        if as_json:
+            reporter.print_json(summary, stop)
+        else:
+            print(_describe(summary, out))
         if stop:
             raise stop
 

@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from gridoxide import InputError
-from gridoxide.cli import reporting
+from gridoxide.cli import Assignments, StudyFile, reporting
 
 
 def fmu(
-    study: Annotated[Path, typer.Argument(help="The study file.", show_default=False)],
+    study: StudyFile,
     out: Annotated[Path, typer.Option(help="The .fmu file to write.", show_default=False)],
     native: Annotated[
         bool, typer.Option("--native", help="Build an FMU that needs no Python.")
@@ -19,6 +19,7 @@ def fmu(
         list[str] | None,
         typer.Option(help="With --native, a further platform to build for: win64 or linux64."),
     ] = None,
+    assignments: Assignments = None,
 ) -> None:
     """Export a study as an FMI 2.0 co-simulation FMU."""
     with reporting() as reporter:
@@ -27,6 +28,9 @@ def fmu(
 
         if platform and not native:
             raise InputError("--platform applies only to a native FMU.\nAdd --native.")
-        manifest = export_native(study, out, platform or []) if native else export(study, out)
+        if native:
+            manifest = export_native(study, out, platform or [], assignments or [])
+        else:
+            manifest = export(study, out, assignments or [])
         reporter.finish()
         print(f"Wrote {out}. Inputs: {len(manifest.inputs)}. Outputs: {len(manifest.outputs)}.")

@@ -4,13 +4,14 @@ import hashlib
 import logging
 import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from gridoxide import InputError, Simulation
+from gridoxide.cli import open_study
 from gridoxide_fmu.description import describe
 from gridoxide_fmu.manifest import FILE_NAME, FORMAT, Input, Manifest, Variable
 from gridoxide_fmu.parameters import list_parameters
@@ -20,18 +21,19 @@ from gridoxide_fmu.runtime_files import runtime_files
 Gather = Callable[[Simulation, Path, Path, str], tuple[Manifest, dict[str, bytes]]]
 
 
-def export(study: Path, out: Path) -> Manifest:
-    return write_fmu(study, out, _gather)
+def export(study: Path, out: Path, assignments: Sequence[str] = ()) -> Manifest:
+    return write_fmu(study, out, _gather, assignments)
 
 
-def write_fmu(study: Path, out: Path, gather: Gather) -> Manifest:
+def write_fmu(study: Path, out: Path, gather: Gather, assignments: Sequence[str]) -> Manifest:
     """`gather` is also given the study's path, a scratch folder and the FMU's identifier."""
     if out.suffix != ".fmu":
         raise InputError(f"--out {out}: hosts open only files that end in .fmu.\nChange the name.")
     try:
         # Beside the target, so that a bad folder shows at once and the final move is atomic.
         with TemporaryDirectory(prefix=".gridoxide-", dir=out.parent) as scratch:
-            manifest, files = gather(_load(study), study, Path(scratch), _identifier(out))
+            simulation = _load(study, assignments, out)
+            manifest, files = gather(simulation, study, Path(scratch), _identifier(out))
             whole = Path(scratch, "whole.zip")
             with ZipFile(whole, "w", ZIP_DEFLATED) as archive:
                 for name, content in files.items():
@@ -45,8 +47,8 @@ def write_fmu(study: Path, out: Path, gather: Gather) -> Manifest:
     return manifest
 
 
-def _load(study: Path) -> Simulation:
-    simulation = Simulation(study)
+def _load(study: Path, assignments: Sequence[str], out: Path) -> Simulation:
+    simulation = Simulation(open_study(study, assignments, {"--out": out}))
     if not simulation.outputs:
         raise InputError(f"{study}: an FMU needs an output.\nList one under [interface] outputs.")
     log, tables = logging.getLogger("gridoxide"), simulation.study

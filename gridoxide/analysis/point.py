@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import casadi
 import numpy as np
@@ -20,8 +19,9 @@ from gridoxide.language.declarations import Limit
 from gridoxide.language.trace import Values, for_each, function_of
 from gridoxide.network.grid import Flags, IndexArray
 from gridoxide.simulation import Simulation
+from gridoxide.study import Study, StudySource
 
-Source = Simulation | str | Path
+Source = Simulation | Study | StudySource
 _AT_LIMIT = 1e-8
 
 

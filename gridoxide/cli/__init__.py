@@ -2,5 +2,6 @@
 
 from gridoxide.cli.app import main
 from gridoxide.cli.console import reporting
+from gridoxide.cli.studies import Assignments, StudyFile, draft_study, open_study
 
-__all__ = ["main", "reporting"]
+__all__ = ["Assignments", "StudyFile", "draft_study", "main", "open_study", "reporting"]

@@ -1,16 +1,32 @@
 """Gathers the commands."""
 
 import signal
+import sys
 from importlib.metadata import entry_points, version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from gridoxide.cli.check import check
+from gridoxide.cli.console import BAD_INPUT, print_json_error
 from gridoxide.cli.demo import demo
 from gridoxide.cli.run import run
 from gridoxide.cli.screen import screen
 from gridoxide.cli.small_signal import linearize, modes, response, thevenin
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """A wrong flag or argument is bad input too, and so `--json` prints an object for it."""
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            # The class of a usage error is private to typer.
+            describe = getattr(error, "format_message", None)
+            if describe and getattr(error, "exit_code", 0) == BAD_INPUT and "--json" in sys.argv:
+                print_json_error("bad_input", describe())
+            raise
 
 
 def _show_version(wanted: bool) -> None:
@@ -32,7 +48,9 @@ def _options(
 
 
 def main() -> None:
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
+    )
     app.callback()(_options)
     app.command()(demo)
     app.command()(run)

@@ -7,18 +7,20 @@ from typing import Annotated, Any
 import typer
 
 from gridoxide.cli.console import reporting
+from gridoxide.cli.studies import Assignments, StudyFile, open_study
 from gridoxide.errors import listing
 
 
 def check(
-    study: Annotated[Path, typer.Argument(help="The study file.", show_default=False)],
+    study: StudyFile,
+    assignments: Assignments = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Read a study, solve its power flow, initialise it, and report."""
-    with reporting():
+    with reporting(as_json):
         from gridoxide.simulation.results.check import check_study
 
-        report = check_study(study)
+        report = check_study(open_study(study, assignments))
     print(json.dumps(report) if as_json else _describe(study, report))
 
 

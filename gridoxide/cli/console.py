@@ -1,16 +1,18 @@
 """Progress, warnings and errors on standard error, and the exit status that goes with them."""
 
+import json
 import logging
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from gridoxide.errors import GridoxideError, InputError
+from gridoxide.errors import GridoxideError, InputError, SimulationError
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _LINE_INTERVAL = 5.0  # s between lines of progress, where there is no terminal to redraw
@@ -30,6 +32,7 @@ class Reporter(logging.Handler):
         )
         self._task = self.display.add_task("Starting", total=None)
         self._last_line = time.monotonic()
+        self.has_printed_json = False
         if self._live:
             self.display.start()
 
@@ -63,14 +66,35 @@ class Reporter(logging.Handler):
             self.display.stop()
         self._live = False
 
+    def print_json(self, summary: dict[str, Any], stop: BaseException | None = None) -> None:
+        """For a command that prints its summary and then raises `stop`: one object tells both."""
+        self.finish()
+        if isinstance(stop, GridoxideError):
+            summary = summary | {"error": str(stop)}
+        print(json.dumps(summary))
+        self.has_printed_json = True
+
     def _now_and_then(self, text: str) -> None:
         if time.monotonic() > self._last_line + _LINE_INTERVAL:
             self.line(text)
 
 
+def print_json_error(status: str, message: str) -> None:
+    print(json.dumps({"version": 1, "status": status, "error": message}))
+
+
+def _status(error: GridoxideError) -> str:
+    if isinstance(error, InputError):
+        return "bad_input"
+    return error.status if isinstance(error, SimulationError) and error.status else "failed"
+
+
 @contextmanager
-def reporting() -> Iterator[Reporter]:
-    """Wraps a command: shows its progress, and ends on an error with a message and a status."""
+def reporting(as_json: bool = False) -> Iterator[Reporter]:
+    """Wraps a command: shows its progress, and ends on an error with a message and a status.
+
+    With `as_json`, an error is printed as an object too, unless the command has printed its own.
+    """
     log, reporter = logging.getLogger("gridoxide"), Reporter()
     level, propagate = log.level, log.propagate
     log.setLevel(logging.INFO)
@@ -80,9 +104,15 @@ def reporting() -> Iterator[Reporter]:
         yield reporter
     except GridoxideError as error:
         reporter.line(f"error: {error}", "red")
+        reporter.finish()
+        if as_json and not reporter.has_printed_json:
+            print_json_error(_status(error), str(error))
         raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else FAILED) from None
     except KeyboardInterrupt:
         reporter.line("Interrupted.")
+        reporter.finish()
+        if as_json and not reporter.has_printed_json:
+            print_json_error("interrupted", "Interrupted.")
         raise typer.Exit(INTERRUPTED) from None
     finally:
         reporter.finish()

@@ -1,6 +1,5 @@
 """`gridoxide run`."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,24 +7,25 @@ import typer
 
 import gridoxide
 from gridoxide.cli.console import reporting
+from gridoxide.cli.studies import Assignments, StudyFile, open_study
 
 
 def run(
-    study: Annotated[Path, typer.Argument(help="The study file.", show_default=False)],
+    study: StudyFile,
     out: Annotated[
         Path | None, typer.Option(help="Stream outputs to this CSV or .parquet file.")
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Plot them to a PNG, SVG or PDF file.")] = None,
+    assignments: Assignments = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Run a study from its start to its end."""
-    with reporting() as reporter:
+    with reporting(as_json) as reporter:
         from gridoxide.cli.plot import Plot
 
-        if out and plot and out.resolve() == plot.resolve():
-            raise gridoxide.InputError(f"--out and --plot both name {out}. Give each its own file.")
+        loaded = open_study(study, assignments, {"--out": out, "--plot": plot})
         figure = Plot(plot) if plot else None
-        simulation = gridoxide.Simulation(study)
+        simulation = gridoxide.Simulation(loaded)
         stop: BaseException | None = None
         try:
             with simulation.record(*(each for each in (out, figure) if each)):
@@ -38,7 +38,10 @@ def run(
         if figure:
             figure.save(simulation.outputs, study.name)
         reporter.finish()
-        print(json.dumps(summary) if as_json else _describe(summary, out, plot))
+        if as_json:
+            reporter.print_json(summary, stop)
+        else:
+            print(_describe(summary, out, plot))
         if stop:
             raise stop
 

@@ -1,6 +1,5 @@
 """`gridoxide screen`."""
 
-import json
 from collections import Counter
 from enum import StrEnum
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from gridoxide.cli.console import reporting
+from gridoxide.cli.studies import Assignments, StudyFile, open_study
 from gridoxide.errors import GridoxideError, InputError
 
 _SHOWN_ROWS = 10
@@ -28,7 +28,7 @@ class Each(StrEnum):
 
 
 def screen(
-    study: Annotated[Path, typer.Argument(help="The study file.", show_default=False)],
+    study: StudyFile,
     each: Annotated[
         list[Each] | None,
         typer.Option(help="Trip or fault each of these, in place of the study's contingencies."),
@@ -48,24 +48,24 @@ def screen(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    assignments: Assignments = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every row as JSON.")] = False,
 ) -> None:
     """Run many contingencies, and rank them. The same command resumes an interrupted sweep."""
-    with reporting() as reporter:
+    with reporting(as_json) as reporter:
         from gridoxide.analysis.screening import Sweep, write_table
         from gridoxide.cli.plot import check_plot_path
         from gridoxide.cli.screen_plot import plot_ranking
-        from gridoxide.simulation.results.recording import refuse_own_file
-        from gridoxide.study import load_study
 
-        began, loaded = perf_counter(), load_study(study)
+        began = perf_counter()
         out = out or Path(f"{study.stem}_screen.csv")
         if out.suffix.lower() != ".csv" or out.is_dir():
             raise InputError(f"cannot write the table to {out}. Name a file that ends in .csv.")
         if workers and scheduler is not None:
             raise InputError("--workers counts local threads. Leave it out with --scheduler.")
         plot, record = plot or out.with_suffix(".png"), out.with_name(f"{out.name}.resume")
-        refuse_own_file(loaded, out)
+        written = {"--out": out, "--plot": plot, "the sweep's record": record}
+        loaded = open_study(study, assignments, written)
         check_plot_path(plot)
         sweep = Sweep(loaded, record, [kind.value for kind in each or []], critical_clearing)
         total, stop = len(sweep.contingencies), None
@@ -80,6 +80,9 @@ def screen(
             sweep.run(workers, scheduler, progress)
         except (GridoxideError, KeyboardInterrupt) as error:
             stop = error
+        if isinstance(stop, InputError) and not sweep.done:
+            sweep.drop_record()
+            raise stop
         if rows := sweep.ranked():
             write_table(rows, out)
             plot_ranking(rows, plot, study.name)
@@ -95,7 +98,7 @@ def screen(
         }
         reporter.finish()
         if as_json:
-            print(json.dumps(summary))
+            reporter.print_json(summary, stop)
         elif rows:
             print(f"{_describe(summary)}\nWrote {out} and {plot}.")
         if stop:

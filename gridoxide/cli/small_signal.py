@@ -10,11 +10,11 @@ import typer
 
 import gridoxide
 from gridoxide.cli.console import Reporter, reporting
+from gridoxide.cli.studies import Assignments, StudyFile, open_study
 
 if TYPE_CHECKING:
     from gridoxide.analysis.modal import Modes
 
-Study = Annotated[Path, typer.Argument(help="The study file.", show_default=False)]
 At = Annotated[
     float | None, typer.Option(metavar="T", help="First run the study to this time, in s.")
 ]
@@ -32,7 +32,7 @@ _MOST_GAINS = 50_000_000
 
 
 def modes(
-    study: Study,
+    study: StudyFile,
     at: At = None,
     band: Annotated[
         Band | None, typer.Option(metavar="LOW HIGH", help="Only modes in this band, in Hz.")
@@ -40,17 +40,19 @@ def modes(
     count: Annotated[int | None, typer.Option(help="Only this many, least damped first.")] = None,
     method: Annotated[str, typer.Option(help="auto, dense or sparse.")] = "auto",
     plot: Annotated[Path | None, typer.Option(help="Plot the eigenvalues and mode shapes.")] = None,
+    assignments: Assignments = None,
     as_json: AsJson = False,
 ) -> None:
     """Find a study's modes: frequency, damping, participation and shape."""
-    with reporting() as reporter:
+    with reporting(as_json) as reporter:
         from gridoxide.cli import small_signal_plots as plots
         from gridoxide.cli.plot import check_plot_path, save_figure
 
         if plot:
             check_plot_path(plot)
         chosen: Any = method
-        found = gridoxide.modes(study, at=at, band=band, count=count, method=chosen)
+        loaded = open_study(study, assignments, {"--plot": plot})
+        found = gridoxide.modes(loaded, at=at, band=band, count=count, method=chosen)
         _tell(reporter, found.notes)
         if plot:
             save_figure(plots.modes_figure(found, study.name), plot)
@@ -58,7 +60,7 @@ def modes(
 
 
 def response(
-    study: Study,
+    study: StudyFile,
     inputs: Inputs = None,
     outputs: Outputs = None,
     at: At = None,
@@ -66,10 +68,11 @@ def response(
     points: Annotated[int, typer.Option(min=2, help="Frequencies, on a log scale.")] = 200,
     out: Annotated[Path | None, typer.Option(help="Write gains and phases to a CSV file.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw a Bode plot.")] = None,
+    assignments: Assignments = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the frequency response between inputs and outputs."""
-    with reporting() as reporter:
+    with reporting(as_json) as reporter:
         import numpy as np
 
         from gridoxide.analysis.arguments import checked_band
@@ -82,7 +85,8 @@ def response(
             check_plot_path(plot)
         if out:
             files.check_path(out, ".csv")
-        model = gridoxide.linearize(study, inputs, outputs, at=at)
+        loaded = open_study(study, assignments, {"--out": out, "--plot": plot})
+        model = gridoxide.linearize(loaded, inputs, outputs, at=at)
         _tell(reporter, model.notes)
         if points * max(len(model.inputs) * len(model.outputs), 1) > _MOST_GAINS:
             raise gridoxide.InputError(
@@ -113,14 +117,15 @@ def response(
 
 
 def thevenin(
-    study: Study,
+    study: StudyFile,
     buses: Annotated[list[str], typer.Argument(help="Bus numbers, names or patterns.")],
     at: At = None,
+    assignments: Assignments = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the Thévenin impedances and short-circuit levels at some buses."""
-    with reporting():
-        found = gridoxide.thevenin(study, buses, at=at)
+    with reporting(as_json):
+        found = gridoxide.thevenin(open_study(study, assignments), buses, at=at)
     currents = [None if math.isnan(each) else each for each in found.short_circuit_ka.tolist()]
     report = {
         "version": 1,
@@ -144,7 +149,7 @@ def thevenin(
 
 
 def linearize(
-    study: Study,
+    study: StudyFile,
     out: Annotated[
         Path | None, typer.Option(help="Write the model to a .npz or .mat file.")
     ] = None,
@@ -161,10 +166,11 @@ def linearize(
         Band | None, typer.Option(metavar="LOW HIGH", help="Fit the reduced model here, in Hz.")
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Plot the reduced model's error.")] = None,
+    assignments: Assignments = None,
     as_json: AsJson = False,
 ) -> None:
     """Write the linear model of a study's interface, whole or reduced."""
-    with reporting() as reporter:
+    with reporting(as_json) as reporter:
         from gridoxide.cli import small_signal_files as files
         from gridoxide.cli import small_signal_plots as plots
         from gridoxide.cli.plot import check_plot_path, save_figure
@@ -177,7 +183,8 @@ def linearize(
             check_plot_path(plot)
         if out:
             files.check_path(out, *((".mat",) if descriptor else (".npz", ".mat")))
-        model = gridoxide.linearize(study, inputs, outputs, at=at)
+        loaded = open_study(study, assignments, {"--out": out, "--plot": plot})
+        model = gridoxide.linearize(loaded, inputs, outputs, at=at)
         _tell(reporter, model.notes)
         report = _report(model) | {"states": len(model.states)}
         counts = len(model.states), len(model.inputs), len(model.outputs)

@@ -17,6 +17,7 @@ from gridoxide.engine.step.clock import SAME_INSTANT
 from gridoxide.errors import InputError
 from gridoxide.language.trace import Values
 from gridoxide.native import Memory
+from gridoxide.overwriting import refuse_overwriting
 from gridoxide.simulation import snapshot
 from gridoxide.simulation.access.reader import Reader
 from gridoxide.simulation.access.values import checked_name, checked_time, checked_value
@@ -24,7 +25,7 @@ from gridoxide.simulation.access.writer import Writer
 from gridoxide.simulation.notices import collect_notices, failure
 from gridoxide.simulation.results.recording import Recorder, Sink, StrPath, file_sink
 from gridoxide.simulation.second_thread import with_second_thread
-from gridoxide.study import Study, bundle_study, load_action, load_study
+from gridoxide.study import Study, StudySource, bundle_study, load_action, load_study
 from gridoxide.system.fitting.changes import find_parameters
 from gridoxide.system.script.commands import write_table
 from gridoxide.system.start import fill_start, report_imbalance, shapes_start
@@ -37,9 +38,9 @@ _WORK_PER_CALL = 4_000_000
 class Simulation:
     """A study, at a flat start at time 0. One thread at a time may use it."""
 
-    def __init__(self, study: StrPath | Study, overrides: Mapping[str, Any] | None = None):
+    def __init__(self, study: StudySource | Study, overrides: Mapping[str, Any] | None = None):
         began = perf_counter()
-        loaded = study if isinstance(study, Study) else load_study(Path(study), overrides)
+        loaded = study if isinstance(study, Study) else load_study(study, overrides)
         self._system = system = System(loaded)
         self._engine, self._address = system.engine, system.memory.address
         self._blank = system.memory.saved.copy()
@@ -91,6 +92,11 @@ class Simulation:
     def study(self) -> dict[str, Any]:
         """The study's tables under their own keys, with the defaults filled in."""
         return self._system.study.model_dump(mode="json", by_alias=True)
+
+    @property
+    def files(self) -> list[Path]:
+        """Every file that was read: the study's own, and those that it names."""
+        return self._system.study.sources
 
     def advance_to(self, time: float, progress: Callable[[float], None] | None = None) -> None:
         """Land exactly on `time`, with all that is due there done. `progress` is told the time."""
@@ -293,6 +299,10 @@ class Simulation:
         if self._recorder:
             raise InputError("the simulation is recording already. End that block first.")
         system, outputs = self._system, self.outputs
+        paths = {
+            f"result {n}": Path(each) for n, each in enumerate(targets, 1) if not callable(each)
+        }
+        refuse_overwriting(paths, self.files)
         with ExitStack() as stack:
             sinks = [
                 each if callable(each) else stack.enter_context(file_sink(system, each, outputs))

@@ -23,7 +23,7 @@ def unpack(system: System, snapshot: bytes) -> Any:
     fingerprint, saved = system.fingerprint.encode(), system.memory.saved
     if not isinstance(snapshot, bytes | bytearray) or not snapshot.startswith(fingerprint):
         raise InputError(
-            f"this is no snapshot of {system.study.path} from this build of gridoxide.\n"
+            f"this is no snapshot of {system.study.origin} from this build of gridoxide.\n"
             "A snapshot fits only the same study, case files, installation and kind of processor."
         )
     body = memoryview(snapshot)[len(fingerprint) + _CHECKSUM_BYTES :]

@@ -1,11 +1,14 @@
 """Finds the files that a study names."""
 
+import logging
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationInfo
 
 from gridoxide.errors import suggestion
+from gridoxide.study.origin import Origin
 
 
 def locate(written: Any, info: ValidationInfo) -> Any:
@@ -17,11 +20,30 @@ def locate(written: Any, info: ValidationInfo) -> Any:
             f"{written!r} holds an unprintable character; in double quotes, a backslash starts "
             "an escape. Write the path with forward slashes, or in single quotes."
         )
-    folder = info.context["path"].parent if info.context else Path()
-    return _existing_file((folder / written.replace("\\", "/")).absolute())
+    origin, relative = info.context or Origin(), Path(written.replace("\\", "/"))
+    if origin.path is None:
+        return _existing_file(relative.absolute(), "the present folder")
+    path, start = (origin.path.parent / relative).absolute(), "the study file's folder"
+    if any(_holds(each.value, written) for each in origin.assignments):
+        # A shell completes a path from the present folder, so --set takes that too.
+        start += ", or from the present one"
+        with suppress(OSError):
+            if relative.is_file() and not path.is_file():
+                return relative.absolute()
+            if relative.is_file() and not relative.samefile(path):
+                logging.getLogger("gridoxide").warning(
+                    "--set takes %s, beside the study, and not %s.", path, relative.absolute()
+                )
+    return _existing_file(path, start)
 
 
-def _existing_file(path: Path) -> Path:
+def _holds(value: Any, text: str) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return any(_holds(each, text) for each in value) if isinstance(value, list) else value == text
+
+
+def _existing_file(path: Path, start: str) -> Path:
     try:
         if path.is_file():
             return path
@@ -30,5 +52,5 @@ def _existing_file(path: Path) -> Path:
         raise ValueError(f"cannot open {path}: {error.strerror}. Check the path.") from error
     raise ValueError(
         f"there is no file at {path}.{suggestion(path.name, neighbours)} "
-        "Give its path from the study file's folder."
+        f"Give its path from {start}."
     )

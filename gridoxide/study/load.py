@@ -1,8 +1,10 @@
-"""Reads a study file."""
+"""Reads a study, from a file or a dictionary."""
 
+import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +12,50 @@ from pydantic import ValidationError
 
 from gridoxide.errors import InputError
 from gridoxide.study.actions import Action
+from gridoxide.study.assignments import assign
+from gridoxide.study.origin import Origin
 from gridoxide.study.problems import describe_problems
 from gridoxide.study.schema import VERSION, Study
+from gridoxide.study.table import Location
 
 
-def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
+@dataclass(frozen=True)
+class Draft:
+    """A study as it is written, not yet checked."""
+
+    tables: dict[str, Any]
+    origin: Origin
+
+
+StudySource = str | os.PathLike[str] | Mapping[str, Any] | Draft
+
+
+def read_draft(source: StudySource, assignments: Sequence[str] = ()) -> Draft:
+    """From a file or a dictionary, changed by each `KEY=VALUE` in turn."""
+    if isinstance(source, Draft):
+        path, made, tables = source.origin.path, source.origin.assignments, _plain(source.tables)
+    elif isinstance(source, Mapping):
+        path, made, tables = None, (), _plain(source)
+    elif isinstance(source, str | os.PathLike):
+        path, made, tables = Path(source), (), _parse(Path(source), _read(Path(source)))
+    else:
+        raise InputError(f"a study is a file's path or a dictionary, and not {source!r:.60}.")
+    return Draft(tables, Origin(path, (*made, *(assign(tables, each) for each in assignments))))
+
+
+def load_study(source: StudySource, overrides: Mapping[str, Any] | None = None) -> Study:
     """Read and check a study. An InputError lists all of its problems, one on each line."""
-    written = _merged(_parse(path, _read(path)), overrides or {})
-    _refuse_newer_version(path, written.get("version"))
+    draft = read_draft(source)
+    written, origin = draft.tables, draft.origin
+    if overrides:
+        written = _plain(_merged(written, overrides))
+    _refuse_newer_version(origin, written.get("version"))
     try:
-        study = Study.model_validate(written, context={"path": path})
+        study = Study.model_validate(written, context=origin)
     except ValidationError as error:
-        raise _refusal(path, describe_problems(written, error.errors())) from None
+        raise _refusal(origin, describe_problems(written, error.errors())) from None
     if conflicts := describe_problems(written, []):
-        raise _refusal(path, conflicts)
+        raise _refusal(origin, conflicts)
     return study
 
 
@@ -50,8 +82,23 @@ def _merged(written: Any, overrides: Any) -> Any:
     return kept | {key: _merged(written.get(key), value) for key, value in overrides.items()}
 
 
-def _refusal(path: Path, problems: list[str]) -> InputError:
-    return InputError("\n".join(f"{path} {problem}" for problem in problems))
+def _plain(value: Any) -> Any:
+    """A copy in the types that TOML gives. A key that holds None is left out."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(each) for key, each in value.items() if each is not None}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value  # NumPy's arrays and numbers
+
+
+def _refusal(origin: Origin, problems: dict[str, Location]) -> InputError:
+    lines = (
+        f"{origin.of(*at)}{':' * bool(origin.setters(*at[:-1] or at))} {problem}"
+        for problem, at in problems.items()
+    )
+    return InputError("\n".join(lines))
 
 
 def _read(path: Path) -> str:
@@ -102,10 +149,10 @@ def _syntax_cure(path: Path, reason: str, line: str) -> str:
     )
 
 
-def _refuse_newer_version(path: Path, version: object) -> None:
+def _refuse_newer_version(origin: Origin, version: object) -> None:
     # Reported alone: this release cannot judge the other keys of a newer file.
     if isinstance(version, int) and version > VERSION:
         raise InputError(
-            f"{path} key 'version': the study is version {version}, but this release reads only "
-            f"version {VERSION}.\nUpgrade gridoxide."
+            f"{origin.of('version')} key 'version': the study is version {version}, but this "
+            f"release reads only version {VERSION}.\nUpgrade gridoxide."
         )

@@ -38,8 +38,8 @@ _LONGEST_QUOTE = 60
 
 def describe_problems(
     written: Written, errors: Sequence[ErrorDetails], root: type[Table] = Study
-) -> list[str]:
-    """One line for each problem, table by table: pydantic's `errors`, and the conflicts."""
+) -> dict[str, Location]:
+    """A line for each problem, with its key, table by table: pydantic's `errors`, and conflicts."""
     tables = {at: (table, keys) for at, table, keys in _tables(root, written, ())}
     found: dict[Location, list[Problem]] = {at: [] for at in tables}
     for error in errors:
@@ -50,9 +50,8 @@ def describe_problems(
     for at, (table, keys) in tables.items():
         for problem in table.conflicts(keys):
             found[at + problem.within].append(problem)
-    lines = (f"{_place(at, key)}: {text}" for at in found for key, text, _ in found[at])
-    # One wrong value fails once for each member of a union.
-    return list(dict.fromkeys(lines))
+    # One wrong value fails once for each member of a union, and makes one line.
+    return {f"{_place(at, key)}: {text}": (*at, key) for at in found for key, text, _ in found[at]}
 
 
 def _tables(

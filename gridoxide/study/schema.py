@@ -13,6 +13,7 @@ from gridoxide.study.grid import GridTable
 from gridoxide.study.helics import HelicsTable
 from gridoxide.study.linear import LinearTable
 from gridoxide.study.models import ControllerTable, ModelChange
+from gridoxide.study.origin import Origin
 from gridoxide.study.relays import Relay
 from gridoxide.study.screen import Contingency, ScreenTable
 from gridoxide.study.table import (
@@ -162,7 +163,7 @@ class Study(Table):
         description="each under its own [[contingency]], in double brackets",
     )
 
-    _path: Path = PrivateAttr(default=Path("study.toml"))
+    _origin: Origin = PrivateAttr(default=Origin())
 
     @field_validator("parameters", mode="before")
     @classmethod
@@ -171,17 +172,27 @@ class Study(Table):
 
     def model_post_init(self, context: Any, /) -> None:
         if context:
-            self._path = context["path"]
+            self._origin = context
 
     @property
-    def path(self) -> Path:
-        """The study file as the user named it, for messages."""
-        return self._path
+    def origin(self) -> Origin:
+        """What a message calls the study."""
+        return self._origin
+
+    @property
+    def path(self) -> Path | None:
+        """The study file as the user named it. A study from a dictionary has none."""
+        return self._origin.path
 
     @property
     def files(self) -> list[Path]:
         """Every file that the study names."""
         return [*self.grid.files, *(profile.file for profile in self.profiles)]
+
+    @property
+    def sources(self) -> list[Path]:
+        """Those and the study file itself: all that nothing may overwrite."""
+        return [self.path, *self.files] if self.path else self.files
 
     @property
     def exchange(self) -> float:

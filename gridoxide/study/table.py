@@ -56,17 +56,17 @@ class Table(BaseModel):
 def with_dotted_keys(written: Any, verb: str) -> Any:
     if not isinstance(written, dict):
         return written
-    pairs = list(_flattened(written))
+    pairs = list(flattened(written))
     for name, count in Counter(name for name, _ in pairs).items():
         if count > 1:
             raise ValueError(f"'{name}' is {verb} {count} times. Keep one.")
     return dict(pairs)
 
 
-def _flattened(table: Written, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flattened(table: Written, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Undo TOML's nesting of an unquoted `bus_7.dp`."""
     for key, value in table.items():
         if isinstance(value, dict) and value:
-            yield from _flattened(value, f"{prefix}{key}.")
+            yield from flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value

@@ -17,7 +17,7 @@ def area_table(study: Study, grid: Grid) -> Areas:
     numbers, of_bus = np.unique(grid.buses.area, return_inverse=True)
     refuse(
         [
-            f"{study.path}: [[area]]: {grid.source.name} has no area {area.number}. "
+            f"{study.origin}: [[area]]: {grid.source.name} has no area {area.number}. "
             f"Its areas are {listing(list(map(str, numbers)))}."
             for area in study.areas
             if area.number not in numbers.tolist()

@@ -181,7 +181,7 @@ def _connect_samplers(system: System) -> set[Group]:
         if unlike := [each for each in others if held_value(engine, each.signal.index_) != value]:
             names = listing([each.signal.signal.name for each in (first, *unlike)])
             raise InputError(
-                f"{system.study.path}: {samplers.names[first.controller]} gives one value to "
+                f"{system.study.origin}: {samplers.names[first.controller]} gives one value to "
                 f"inputs that start apart: {names}.\nDrive those that start at 0, such as dpref."
             )
         first.group.trace.values[first.start][first.member] = value
@@ -206,7 +206,7 @@ def _report(system: System, group: Group, start: Start) -> None:
         name = group.signal_name(member, unknowns[row] if row < len(unknowns) else terminal)
         if not np.isfinite(residual):
             raise InputError(
-                f"{system.study.path}: the equation of {name} has no finite value "
+                f"{system.study.origin}: the equation of {name} has no finite value "
                 "at the start.\nCheck that element's records for a zero or absurd field."
             )
         system.warnings.repair(f"{name} ({residual:.2g})", "These equations do not start flat")

@@ -67,7 +67,7 @@ def _require_source(case: Case) -> None:
         network, dynamics = case.grid.source.name, case.study.grid.dynamics
         file = f"in {dynamics.name}" if isinstance(dynamics, Path) else "in the study"
         raise InputError(
-            f"{case.study.path}: nothing can energise this grid, since no running unit of "
+            f"{case.study.origin}: nothing can energise this grid, since no running unit of "
             f"{network} has a synchronous machine or a grid-forming inverter.\n"
             f"Give one such a model {file}, under the unit's bus and id."
         )

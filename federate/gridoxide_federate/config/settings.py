@@ -1,12 +1,15 @@
 """A config's settings for the federate as a whole."""
 
 import json
+from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from helics.capi import lib
 
 from gridoxide import InputError, Simulation
+from gridoxide.cli import draft_study
 from gridoxide_federate.broker.c_api import HelicsError
 from gridoxide_federate.config.core import Core
 from gridoxide_federate.config.document import Section, layers
@@ -57,18 +60,23 @@ class Config:
         self._restrictive = flags.get(lib.HELICS_FLAG_RESTRICTIVE_TIME_POLICY)
         self.interfaces = Interfaces(Naming(self.name, self.separator), optional_in(flags, False))
 
-    def simulation(self, study: Path) -> Simulation:
-        """The study, with the config's period and interfaces."""
-        tables = Tables(study, self.name)
+    def simulation(
+        self,
+        study: str | PathLike[str] | Mapping[str, Any],
+        assignments: Sequence[str] | None = None,
+    ) -> Simulation:
+        """The study, with the config's period and interfaces. `--set` overrides both files."""
+        draft = draft_study(study, assignments)
+        tables = Tables(draft.tables, str(draft.origin), self.name)
         self.interfaces.read(self._layers, tables)
         helics: dict[str, Any] = tables.changed()
-        if self._restrictive is not None:
+        if self._restrictive is not None and not draft.origin.setters("helics", "restrictive"):
             helics["restrictive"] = bool(self._restrictive)
         overrides = {"helics": helics} if helics else {}
-        if self._period:
+        if self._period and not draft.origin.setters("interface", "exchange"):
             overrides["interface"] = {"exchange": self._period}
         try:
-            return Simulation(study, overrides)
+            return Simulation(draft, overrides)
         except InputError as error:
             if helics and "[helics" in str(error):
                 hint = f"The interfaces of {self.path} count as tables after the study's own."

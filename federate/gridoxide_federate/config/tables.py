@@ -1,9 +1,7 @@
 """The study's own [helics] tables, as written, for a config's interfaces to join."""
 
-import tomllib
 from collections.abc import Iterator
 from copy import deepcopy
-from pathlib import Path
 from typing import Any
 
 from gridoxide import InputError
@@ -14,8 +12,8 @@ _LISTS = ("input", "output", "port", "endpoint", "telemetry")
 
 
 class Tables:
-    def __init__(self, study: Path, prefix: str):
-        self._prefix, self._written = prefix, _read(study)
+    def __init__(self, study: Table, origin: str, prefix: str):
+        self._prefix, self._written = prefix, _helics(study, origin)
         self._tables = deepcopy(self._written)
 
     def changed(self) -> dict[str, Any]:
@@ -83,14 +81,12 @@ def _flattened(table: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
         yield prefix + key, value
 
 
-def _read(study: Path) -> dict[str, Any]:
-    """The study's [helics] table. It is empty for a bad file, which the simulation reports."""
-    try:
-        tables = dict(tomllib.loads(study.read_text(encoding="utf-8-sig"))["helics"].items())
-    except (OSError, ValueError, RecursionError, KeyError, AttributeError):
+def _helics(study: Table, origin: str) -> Table:
+    """The study's [helics] table. It is empty for a bad one, which the simulation reports."""
+    if not isinstance(tables := study.get("helics"), dict):
         return {}
     for name in _LISTS:
         entries = tables.get(name, [])
         if not (isinstance(entries, list) and all(isinstance(each, dict) for each in entries)):
-            raise InputError(f"{study}: write each {name} under [[helics.{name}]].")
+            raise InputError(f"{origin}: write each {name} under [[helics.{name}]].")
     return tables

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gridoxide import GridoxideError, InputError, Simulation, SimulationError
+from gridoxide.overwriting import refuse_overwriting
 from gridoxide_federate.broker.c_api import HelicsError
 from gridoxide_federate.broker.helics_federate import HelicsFederate
 from gridoxide_federate.broker.partners import Partners
@@ -37,6 +38,8 @@ class Federate:
         self._warnings = Warnings()
         for warning in options.config.warnings:
             self._warnings.warn(warning)
+        written = {"--out": options.out, "--log": options.log}
+        refuse_overwriting(written, [*simulation.files, options.config.path])
         self._files = ResultFiles(simulation, options.out, options.log)
         self._helics: HelicsFederate | None = None
         self._partners: Partners | None = None

@@ -18,9 +18,11 @@ from gridoxide_fmu.ramps import ramping
 from gridoxide_fmu.turns import lagging_inputs
 
 
-def export_native(study: Path, out: Path, platforms: Sequence[str] = ()) -> Manifest:
+def export_native(
+    study: Path, out: Path, platforms: Sequence[str] = (), assignments: Sequence[str] = ()
+) -> Manifest:
     """With a binary for this computer, and one for each of `platforms`."""
-    return write_fmu(study, out, partial(_gather, linkers=find_linkers(platforms)))
+    return write_fmu(study, out, partial(_gather, linkers=find_linkers(platforms)), assignments)
 
 
 def _gather(

@@ -16,12 +16,12 @@ def gather(study: Study, system: System, each: Sequence[Kind]) -> list[Contingen
     generated = [made for kind in dict.fromkeys(kinds) for made in _generate(kind, system)]
     if repeated := {one.name for one in listed} & {one.name for one in generated}:
         raise InputError(
-            f"{study.path}: [[contingency]] '{min(repeated)}' has the name of a generated one.\n"
+            f"{study.origin}: [[contingency]] '{min(repeated)}' has the name of a generated one.\n"
             "Rename it."
         )
     if not listed and not generated:
         raise InputError(
-            f"{study.path}: the grid has no {' or '.join(kinds)} in service.\n"
+            f"{study.origin}: the grid has no {' or '.join(kinds)} in service.\n"
             "Choose another kind, or list each [[contingency]]."
         )
     return [*listed, *generated]
@@ -30,7 +30,7 @@ def gather(study: Study, system: System, each: Sequence[Kind]) -> list[Contingen
 def _problems(contingency: Contingency, system: System) -> Iterator[str]:
     end = system.study.solver.end
     for number, event in enumerate(contingency.events, start=1):
-        place = f"{system.study.path}: [[contingency]] '{contingency.name}', event {number}"
+        place = f"{system.study.origin}: [[contingency]] '{contingency.name}', event {number}"
         if not 0 <= event.t < end:
             yield f"{place}: t = {event.t:g} s is outside the run. Put it from 0 to {end:g} s."
         try:
@@ -45,7 +45,7 @@ def _generate(kind: Kind, system: System) -> Iterator[Contingency]:
         duration, x = study.screen.fault_duration, study.screen.fault_x
         if duration >= study.solver.end:
             raise InputError(
-                f"{study.path}: [screen] fault_duration = {duration:g} s outlasts the run.\n"
+                f"{study.origin}: [screen] fault_duration = {duration:g} s outlasts the run.\n"
                 "Shorten it, or raise [solver] end."
             )
         # A negative number marks a point inside a transformer or a unit.

@@ -45,8 +45,8 @@ class Runner:
             self.simulation = simulation = Simulation(base)
         except UnmatchedOutputs:
             raise InputError(
-                f"{base.path}: there is nothing to screen.\nThe grid needs a branch, and a running "
-                "machine or grid-forming inverter."
+                f"{base.origin}: there is nothing to screen.\nThe grid needs a branch, and a "
+                "running machine or grid-forming inverter."
             ) from None
         self.system, self.start = simulation._system, simulation.snapshot()
         self._columns = Columns(self.system)

@@ -97,14 +97,14 @@ class Sweep:
         spans = (first_clearing(self._first, one.events) for one in latest_first)
         if not (span := next(filter(None, spans), None)):
             raise InputError(
-                f"{study.path}: no contingency has a fault that is cleared, so there is no "
+                f"{study.origin}: no contingency has a fault that is cleared, so there is no "
                 "critical time.\nAdd `--each bus`, or list one with a bus_fault and a clear_fault."
             )
         latest = span.begin + study.screen.longest_clearing
         if latest >= study.solver.end:
             raise InputError(
-                f"{study.path}: the search would clear a fault as late as {latest:g} s, after the "
-                "run has ended.\nRaise [solver] end, or lower [screen] longest_clearing."
+                f"{study.origin}: the search would clear a fault as late as {latest:g} s, after "
+                "the run has ended.\nRaise [solver] end, or lower [screen] longest_clearing."
             )
 
 

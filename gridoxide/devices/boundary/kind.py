@@ -37,7 +37,7 @@ class Boundaries(Kind):
         self._ports = ports = case.study.ports
         refuse(
             [
-                f"{case.study.path}: [[port]] '{port.name}', key 'bus': {case.grid.source.name} "
+                f"{case.study.origin}: [[port]] '{port.name}', key 'bus': {case.grid.source.name} "
                 f"has no bus {port.bus}. Give a bus number from that file."
                 for port in ports
                 if port.bus is not None and port.bus not in case.bus_rows

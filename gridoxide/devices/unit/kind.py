@@ -38,7 +38,7 @@ class Units(Kind):
                 self.replaced_rows.append(self._replaced_row(port.name, port.unit))
 
     def _replaced_row(self, port: str, name: str) -> int:
-        place, row = f"{self.case.study.path}: [[port]] '{port}', key 'unit'", self.row_of(name)
+        place, row = f"{self.case.study.origin}: [[port]] '{port}', key 'unit'", self.row_of(name)
         if row is None:
             cure = suggestion(name, self.names) or " Name one as gen_BUS_ID."
             raise InputError(f"{place}: there is no unit '{name}'.{cure}")

@@ -33,7 +33,7 @@ class Portable:
         system = simulation._system
         if system.engine.factors.prefers_fallback:
             raise InputError(
-                f'{system.study.path}: [linear] solver = "{system.study.linear.solver}" runs in '
+                f'{system.study.origin}: [linear] solver = "{system.study.linear.solver}" runs in '
                 "Python, which a native FMU lacks.\nRemove that key, or export without --native."
             )
         image = Image(system, simulation._blank)

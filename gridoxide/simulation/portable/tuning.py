@@ -99,7 +99,7 @@ def _refuse(system: System, unfit: list[tuple[str, str]]) -> None:
         raise InputError(
             "\n".join(
                 [
-                    f"{system.study.path}: a native FMU cannot carry these [fmu] parameters.",
+                    f"{system.study.origin}: a native FMU cannot carry these [fmu] parameters.",
                     *lines,
                     "Take them off that list and set them under [parameters], or export without "
                     "--native.",

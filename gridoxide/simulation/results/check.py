@@ -1,19 +1,18 @@
 """What `gridoxide check` reports: a study read and started, with nothing compiled."""
 
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gridoxide.devices.equipment import in_order
-from gridoxide.study import load_study
+from gridoxide.study import Study
 from gridoxide.system.start import fill_start
 from gridoxide.system.system import System
 
 
-def check_study(path: Path) -> dict[str, Any]:
-    system = System(load_study(path))
+def check_study(study: Study) -> dict[str, Any]:
+    system = System(study)
     flow, residual = fill_start(system, {})
     grid, live = system.grid, np.flatnonzero(flow.voltage)
     vm = np.abs(flow.voltage)

@@ -15,7 +15,6 @@ from gridoxide.devices.signals import Signal
 from gridoxide.engine.state import Journal
 from gridoxide.errors import GridoxideError, InputError
 from gridoxide.language.trace import Values
-from gridoxide.study import Study
 from gridoxide.system.system import System
 
 StrPath = str | os.PathLike[str]
@@ -150,11 +149,10 @@ def _created(system: System, path: Path, outputs: int, value_bytes: int) -> Iter
     values = study.solver.rows * (1 + outputs)
     if values > MOST_VALUES_IN_FILE:
         raise InputError(
-            f"{study.path}: {path} would take about {value_bytes * values / 1e12:.1f} TB.\n"
+            f"{study.origin}: {path} would take about {value_bytes * values / 1e12:.1f} TB.\n"
             "List fewer [interface] outputs, set [solver] output_interval, or end sooner."
         )
     try:
-        refuse_own_file(study, path)
         file = path.open("wb")
     except OSError as error:
         raise InputError(
@@ -166,12 +164,6 @@ def _created(system: System, path: Path, outputs: int, value_bytes: int) -> Iter
         # Closing tries a failed write again, and that failure has been reported.
         with suppress(OSError):
             file.close()
-
-
-def refuse_own_file(study: Study, path: Path) -> None:
-    for source in (study.path, *study.files):
-        if path.exists() and source.exists() and path.samefile(source):
-            raise InputError(f"{path} is one of the study's own files. Name another.")
 
 
 @contextmanager

@@ -7,8 +7,8 @@ import numpy as np
 
 from gridoxide.errors import InputError, SimulationError, suggestion
 from gridoxide.language.trace import Values
-from gridoxide.simulation.results.recording import StrPath
 from gridoxide.simulation.simulation import Simulation
+from gridoxide.study import StudySource
 
 MOST_VALUES_IN_MEMORY = 500_000_000
 
@@ -37,14 +37,15 @@ class Result:
         return column
 
 
-def run(study: StrPath) -> Result:
+def run(study: StudySource) -> Result:
     """Run to the study's end. A `SimulationError` carries the rows so far as its `result`."""
     simulation = Simulation(study)
     names = [signal.name for signal in simulation.outputs]
     values = simulation._system.study.solver.rows * (1 + len(names))
     if values > MOST_VALUES_IN_MEMORY:
         raise InputError(
-            f"{study}: the result would take {8e-9 * values:.0f} GB of memory.\nList fewer "
+            f"{simulation._system.study.origin}: the result would take "
+            f"{8e-9 * values:.0f} GB of memory.\nList fewer "
             "[interface] outputs, or stream to a file with `gridoxide run` or Simulation.record."
         )
     parts: list[Values] = []

@@ -19,14 +19,14 @@ Elements = list[tuple[Kind, int]]
 
 def apply_changes(case: Case, library: Library) -> None:
     """Each table in file order, and then each of [parameters]."""
-    study, problems = case.study, Problems(case.study.path)
+    study, problems = case.study, Problems(case.study.origin)
     changes = [each for kind in case.kinds for each in kind.own_models()]
     changes += [(f"[[model]] {n}", change) for n, change in enumerate(study.models, start=1)]
     for table, change in changes:
         with problems(table):
-            _change_model(change, f"{study.path}: {table}", case, library)
+            _change_model(change, f"{study.origin}: {table}", case, library)
     for key, value in study.parameters.items():
-        with problems(f"[parameters], key '{key}'"):
+        with problems(f"[parameters], key '{key}'", "parameters", key):
             _change_parameter(key, value, case)
     problems.refuse(InputError)
 

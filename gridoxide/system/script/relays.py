@@ -187,7 +187,7 @@ class RelaySet:
         names = [*(relay.name for relay in self.relays[first:]), *tables_of]
         if len(set(names)) < len(names):
             twice = next(name for name, times in Counter(names).items() if times > 1)
-            raise InputError(f"{self._case.study.path}: two relays are '{twice}'. Rename one.")
+            raise InputError(f"{self._case.study.origin}: two relays are '{twice}'. Rename one.")
         starts = np.array([start for start, _ in tables_of.values()], np.int64)
         for own, tripped, slots in (
             (names[: len(rows)], Column(Probe.RELAY_TRIPPED, rows, ""), rows),

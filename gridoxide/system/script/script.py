@@ -27,13 +27,13 @@ class UnmatchedOutputs(InputError):
 
 class Script:
     def __init__(self, case: Case, signals: Signals, tables: SignalTables):
-        self._study, self._signals, self._place = case.study, signals, Problems(case.study.path)
+        self._study, self._signals, self._place = case.study, signals, Problems(case.study.origin)
         self.command = Commands(case, signals)
         self.relays = RelaySet(case, signals, tables, self.command, self._place)
         self._commands: list[Command] = []
         self.labels: list[str] = []  # of each command, for messages
         for number, event in enumerate(case.study.events, start=1):
-            with self._place(f"[[event]] {number}, target"):
+            with self._place(f"[[event]] {number}, target", "event", number - 1, "target"):
                 self._add(f"[[event]] {number}", event, self.command(event))
         for relay in self.relays.relays:
             self._add(relay.place, relay.action, relay.command)
@@ -65,13 +65,13 @@ class Script:
         if study.interface.outputs is None:
             outputs = [each for name in DEFAULT_OUTPUTS for each in signals.expand(name, "output")]
         for pattern in study.interface.outputs or []:
-            with self._place(_OUTPUTS):
+            with self._place(_OUTPUTS, "interface", "outputs"):
                 outputs += signals.select(pattern, "output")
         for pattern in study.interface.inputs:
-            with self._place("[interface] inputs"):
+            with self._place("[interface] inputs", "interface", "inputs"):
                 inputs += signals.select(pattern, "input")
         for name in study.helics.subscribe:
-            with self._place("[helics.subscribe]"):
+            with self._place("[helics.subscribe]", "helics", "subscribe", name):
                 inputs.append(signals.resolve(name, "input"))
         return list(dict.fromkeys(outputs)), list(dict.fromkeys(inputs + self._helics_inputs()))
 
