@@ -71,6 +71,9 @@ nav:
       - reference/small-signal.md
       - python.md
       - Models: models/README.md
+      - reference/wind.md
+      - reference/dc-links.md
+      - reference/modelling.md
       - Co-simulation:
           - reference/helics.md
           - reference/helics-ports.md

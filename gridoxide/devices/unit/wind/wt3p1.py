@@ -17,8 +17,8 @@ class WT3P1(PitchControl):
     the torque regulator has stopped too. Below PMX, it starts at the value that cancels the second
     regulator's proportional part.
 
-    Below PMX the published model [can stay pitched](../guides/wind.md#pitch-after-a-lull), and so
-    takes only part of a rise in the wind.
+    Below PMX the published model [can stay pitched](../reference/wind.md#pitch-after-a-lull), and
+    so takes only part of a rise in the wind.
     """
 
     needs = ("drive train", "electrical controller")

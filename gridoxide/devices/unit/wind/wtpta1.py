@@ -15,7 +15,7 @@ class WTPTA1(PitchControl):
     Each integrator stops while it would drive the pitch past TETAMAX or TETAMIN, and has no bound
     of its own. That is the rule of Dynawo's WTGP_B, less its stop at the rate limits. GridPACK and
     Dynawo's WTGP_A bound each integrator by those two fields, and so can
-    [stay pitched below the order](../guides/wind.md#pitch-after-a-lull).
+    [stay pitched below the order](../reference/wind.md#pitch-after-a-lull).
 
     With no [WTDTA1](wtdta1.md) or no [WTARA1](wtara1.md), pitch acts on nothing, and it is left
     out.
