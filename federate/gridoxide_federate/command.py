@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gridoxide.cli import Assignments, StudyFile, reporting
+from gridoxide.cli import Assignments, StudyFile, reporting, verdict_lines
 from gridoxide_federate.broker.address import CORES, LOOPBACK
 
 if TYPE_CHECKING:
@@ -70,10 +70,11 @@ def federate(
 
 def _describe(summary: dict[str, Any], out: Path | None) -> str:
     ending = "Completed" if summary["status"] == "completed" else "Stopped"
-    return (
+    progress = (
         f"{ending} at t = {summary['t']:g} s: {summary['steps']} steps and "
-        f"{summary['events_applied']} events." + (f"\nWrote {out}." if out else "")
+        f"{summary['events_applied']} events."
     )
+    return "\n".join([progress, *verdict_lines(summary), *([f"Wrote {out}."] if out else [])])
 
 
 @contextmanager

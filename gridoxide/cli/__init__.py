@@ -1,7 +1,15 @@
 """The `gridoxide` command. Other packages add theirs through the `gridoxide.commands` group."""
 
 from gridoxide.cli.app import main
-from gridoxide.cli.console import reporting
+from gridoxide.cli.console import reporting, verdict_lines
 from gridoxide.cli.studies import Assignments, StudyFile, draft_study, open_study
 
-__all__ = ["Assignments", "StudyFile", "draft_study", "main", "open_study", "reporting"]
+__all__ = [
+    "Assignments",
+    "StudyFile",
+    "draft_study",
+    "main",
+    "open_study",
+    "reporting",
+    "verdict_lines",
+]

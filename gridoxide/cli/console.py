@@ -119,3 +119,10 @@ def reporting(as_json: bool = False) -> Iterator[Reporter]:
         log.removeHandler(reporter)
         log.setLevel(level)
         log.propagate = propagate
+
+
+def verdict_lines(summary: dict[str, Any]) -> list[str]:
+    """What a run's summary says of stability, headline first."""
+    from gridoxide.simulation.verdict import describe
+
+    return describe(summary["stability"])

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import gridoxide
-from gridoxide.cli.console import reporting
+from gridoxide.cli.console import reporting, verdict_lines
 from gridoxide.cli.studies import Assignments, StudyFile, open_study
 
 
@@ -58,4 +58,5 @@ def _describe(summary: dict[str, Any], *files: Path | None) -> str:
         f"its condition began at {action['crossed_at']:.9g} s."
         for action in summary["relay_actions"]
     ]
+    lines += verdict_lines(summary)
     return "\n".join(lines + [f"Wrote {file}." for file in files if file])

@@ -1,6 +1,7 @@
 """`gridoxide screen`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from time import perf_counter
@@ -10,7 +11,7 @@ import typer
 
 from gridoxide.cli.console import reporting
 from gridoxide.cli.studies import Assignments, StudyFile, open_study
-from gridoxide.errors import GridoxideError, InputError
+from gridoxide.errors import GridoxideError, InputError, listing
 
 _SHOWN_ROWS = 10
 _SHOWN_COLUMNS = {
@@ -123,7 +124,21 @@ def _describe(summary: dict[str, Any]) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = [f"  {'  '.join(map(str.ljust, line, widths))}".rstrip() for line in table]
     title = f"Screened {len(rows)} of {summary['total']} in {summary['seconds']:.1f} s: {counts}."
-    return "\n".join([f"{title} The worst are:", *lines])
+    return "\n".join([f"{title} The worst are:", *lines, *_criteria(rows)])
+
+
+def _criteria(rows: list[dict[str, Any]]) -> Iterator[str]:
+    outcomes: dict[str, dict[bool | None, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        for each in row["criteria"]:
+            outcomes[each["name"]][each["passed"]].append(row["name"])
+    for name, runs in outcomes.items():
+        undecided = f", is undecided in {len(runs[None])}" if runs[None] else ""
+        failed = f"FAILED in {len(runs[False])}: {listing(runs[False], 4)}"
+        yield (
+            f"Criterion {name} passed in {len(runs[True])}{undecided} and "
+            f"{failed if runs[False] else 'failed in none'}."
+        )
 
 
 def _cell(row: dict[str, Any], key: str) -> str:

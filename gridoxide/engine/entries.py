@@ -13,7 +13,8 @@ from gridoxide.engine.grid.network import rebuild
 from gridoxide.engine.ports.answers import start_answers
 from gridoxide.engine.ports.exchanges import blame_ports, start_exchanges
 from gridoxide.engine.readout.flows import interchange
-from gridoxide.engine.readout.probes import measure, record_row, write_outputs
+from gridoxide.engine.readout.probes import measure, write_outputs
+from gridoxide.engine.readout.rows import record_row
 from gridoxide.engine.solve.equations import copy_vector, residual, weigh_rows
 from gridoxide.engine.solve.halves import take_offers
 from gridoxide.engine.solve.point import accept
@@ -30,6 +31,7 @@ from gridoxide.engine.state import (
 )
 from gridoxide.engine.step.advance import run_until
 from gridoxide.engine.step.clock import begin_damping, move_to
+from gridoxide.engine.watch.points import start_watch, tally_shedding
 from gridoxide.native import Library, compiled
 
 
@@ -54,6 +56,7 @@ def begin(engine: Engine, time: float) -> int:
     engine.adaptive.next_length = engine.clock.step
     begin_damping(engine.clock, engine.options.damping_steps)
     _evaluate_start(engine)
+    start_watch(engine)
     engine.memories.newest = -1
     accept(engine, 0.0)
     check_start(engine)
@@ -93,6 +96,7 @@ def assist(engine: Engine) -> int:
 
 def act(engine: Engine, writes: Writes) -> int:
     """Run a host's command. 1 if it changed anything."""
+    engine.watch.has_event = True
     return int(run_writes(engine, writes, 0, len(writes.slot), True))
 
 
@@ -131,6 +135,12 @@ def record(engine: Engine) -> int:
     return DONE
 
 
+def tally(engine: Engine) -> int:
+    """Complete the watch's figures, ahead of a verdict."""
+    tally_shedding(engine)
+    return DONE
+
+
 LIBRARY = Library(
     begin,
     evaluate_start,
@@ -143,4 +153,5 @@ LIBRARY = Library(
     read_chosen,
     read_signal,
     record,
+    tally,
 )

@@ -5,6 +5,7 @@ import math
 from gridoxide.assembly import Factors, LinearSystem
 from gridoxide.compiler import DeviceArrays
 from gridoxide.engine.step.tableau import Tableau
+from gridoxide.engine.watch.tables import Watch
 from gridoxide.native import (
     Constants,
     Floats,
@@ -472,6 +473,7 @@ class Journal(Struct):
     rows: Scratch
     row_count: Unsaved = 0
     row_capacity: Unsaved = 0  # 0 while nothing is recorded
+    overview_columns: Unsaved = 0  # that each row has beyond the outputs
     readings: Scratch  # each output, and then one more for any other signal
     notice_kind: IntScratch
     notice_index: IntScratch
@@ -534,5 +536,6 @@ class Engine(Struct):
     relays: Relays
     crossings: Crossings
     memories: Memories
+    watch: Watch
     journal: Journal
     team: IntScratch  # where two threads hand each other work

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gridoxide.native.structs import Struct
+from gridoxide.native.structs import WORDS_PER_FIELD, Struct
 
 CACHE_LINE = 64
 
@@ -43,3 +43,10 @@ class Memory:
             words += [buffer.ctypes.data + start, view.size]
         self._table = np.array(words, np.int64)
         self.address: int = self._table.ctypes.data
+        self._fields = [(id(owner), name) for owner, name, _, _ in leaves]
+
+    def replace(self, owner: Struct, name: str, array: NDArray[np.float64]) -> None:
+        """Give a field that no snapshot holds another array, which may be of another length."""
+        word = WORDS_PER_FIELD * self._fields.index((id(owner), name))
+        vars(owner)[name] = array
+        self._table[word : word + WORDS_PER_FIELD] = array.ctypes.data, array.size

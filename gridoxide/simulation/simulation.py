@@ -23,8 +23,10 @@ from gridoxide.simulation.access.reader import Reader
 from gridoxide.simulation.access.values import checked_name, checked_time, checked_value
 from gridoxide.simulation.access.writer import Writer
 from gridoxide.simulation.notices import collect_notices, failure
+from gridoxide.simulation.results.overview import Overview
 from gridoxide.simulation.results.recording import Recorder, Sink, StrPath, file_sink
 from gridoxide.simulation.second_thread import with_second_thread
+from gridoxide.simulation.verdict import judge
 from gridoxide.study import Study, StudySource, bundle_study, load_action, load_study
 from gridoxide.system.fitting.changes import find_parameters
 from gridoxide.system.script.commands import write_table
@@ -294,21 +296,23 @@ class Simulation:
             self._recorder.commit()
 
     @contextmanager
-    def record(self, *targets: StrPath | Sink) -> Iterator[None]:
+    def record(self, *targets: StrPath | Sink | Overview) -> Iterator[None]:
         """Within the block, stream the rows to each CSV file, Parquet file or function."""
         if self._recorder:
             raise InputError("the simulation is recording already. End that block first.")
         system, outputs = self._system, self.outputs
-        paths = {
-            f"result {n}": Path(each) for n, each in enumerate(targets, 1) if not callable(each)
-        }
-        refuse_overwriting(paths, self.files)
+        paths = (each for each in targets if not (callable(each) or isinstance(each, Overview)))
+        refuse_overwriting({f"result {n}": Path(p) for n, p in enumerate(paths, 1)}, self.files)
         with ExitStack() as stack:
-            sinks = [
-                each if callable(each) else stack.enter_context(file_sink(system, each, outputs))
-                for each in targets
-            ]
-            self._recorder = Recorder(self._engine.journal, len(outputs), sinks)
+            sinks: list[tuple[Sink, int]] = []
+            for each in targets:
+                if isinstance(each, Overview):
+                    sinks.append((each.sink, each.width))
+                    continue
+                if not callable(each):
+                    each = stack.enter_context(file_sink(system, each, outputs))
+                sinks.append((each, 1 + len(outputs)))
+            self._recorder = Recorder(system, sinks)
             stack.callback(self._recorder.close)
             stack.callback(setattr, self, "_recorder", None)
             entries.LIBRARY[entries.record](self._address)
@@ -319,7 +323,10 @@ class Simulation:
 
     def summary(self) -> dict[str, Any]:
         """What `gridoxide run --json` prints."""
-        counts = self._engine.counts
+        counts, stability = self._engine.counts, judge(self._system, self._status != "completed")
+        # As in a sweep, what follows the loss of synchronism does not count.
+        last = stability["t"] + SAME_INSTANT
+        stability["relay_actions"] = sum(each["fired_at"] <= last for each in self._relay_actions)
         return {
             "version": 1,
             "status": self._status,
@@ -333,6 +340,7 @@ class Simulation:
             "unknowns": self._system.unknowns,
             "setup_seconds": self._setup_seconds,
             "solve_seconds": self._solve_seconds,
+            "stability": stability,
         }
 
     def bundle(self, folder: StrPath) -> Path:

@@ -9,6 +9,7 @@ from pydantic import Field, PrivateAttr, field_validator
 from gridoxide.study.actions import Event
 from gridoxide.study.controls import ControlsTable
 from gridoxide.study.coupling import AreaTable, PortTable, Profile
+from gridoxide.study.criteria import Criterion
 from gridoxide.study.grid import GridTable
 from gridoxide.study.helics import HelicsTable
 from gridoxide.study.linear import LinearTable
@@ -162,6 +163,11 @@ class Study(Table):
         alias="contingency",
         description="each under its own [[contingency]], in double brackets",
     )
+    criteria: list[Criterion] = Field(
+        default=[],
+        alias="criterion",
+        description="each under its own [[criterion]], in double brackets",
+    )
 
     _origin: Origin = PrivateAttr(default=Origin())
 
@@ -201,7 +207,7 @@ class Study(Table):
 
     @classmethod
     def conflicts(cls, written: Written) -> Iterator[Problem]:
-        for table in ("relay", "port", "area", "controller", "contingency"):
+        for table in ("relay", "port", "area", "controller", "contingency", "criterion"):
             yield from _repeats(written.get(table), table, "number" if table == "area" else "name")
 
 

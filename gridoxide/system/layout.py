@@ -27,6 +27,7 @@ from gridoxide.system.areas import area_table
 from gridoxide.system.script.profiles import profile_table
 from gridoxide.system.script.relays import probe_table
 from gridoxide.system.script.script import Script
+from gridoxide.system.watch_tables import watch_table
 
 _BUFFERED_VALUES = 500_000
 _ROWS_AT_AN_INSTANT = 2  # before and after its events
@@ -70,6 +71,7 @@ def build_engine(
     notices = 3 * (buses + ports + len(script.labels)) + len(script.drivers) + _SPARE_NOTICES
     journal = _journal(len(script.outputs), notices)
     loads = device_tables.load_table(case.kinds)
+    branches, sources = case.kind(Branches).table(), device_tables.source_table(groups)
     conditions, relays, crossings = script.relays.tables()
     interval, capacity = study.solver.output_interval, len(journal.rows) // len(journal.readings)
     # The rows that an adaptive step interpolates must fit in the buffer.
@@ -115,11 +117,12 @@ def build_engine(
         ),
         limits=device_tables.limit_table(groups),
         network=_network(grid, loads.bus),
-        branches=case.kind(Branches).table(),
+        branches=branches,
         mirrors=device_tables.mirror_table(groups),
         loads=loads,
         powers=device_tables.power_table(case.kinds),
-        sources=device_tables.source_table(groups),
+        sources=sources,
+        watch=watch_table(case, signals, sources, branches),
         accepted=_meters(buses),
         meters=_meters(buses),
         outputs=probe_table(script.outputs),

@@ -7,10 +7,16 @@ from gridoxide.study import Event, Study
 from gridoxide.study.screen import Contingency, Kind
 from gridoxide.system.system import System
 
+OWN_EVENTS = "study_events"
 
-def gather(study: Study, system: System, each: Sequence[Kind]) -> list[Contingency]:
+
+def gather(
+    study: Study, system: System, each: Sequence[Kind], own_events: bool
+) -> list[Contingency]:
     """Those listed and those generated. `each` replaces the study's own choice of both."""
     listed = [] if each else study.contingencies
+    if own_events:
+        listed = [Contingency(name=OWN_EVENTS, event=study.events)]
     kinds = each or study.screen.each or ([] if listed else ["branch"])
     refuse([problem for contingency in listed for problem in _problems(contingency, system)])
     generated = [made for kind in dict.fromkeys(kinds) for made in _generate(kind, system)]

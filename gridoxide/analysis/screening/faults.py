@@ -20,22 +20,21 @@ class Faults:
 
     def __init__(self, engine: Engine, bus_names: list[str], branch_names: list[str]):
         self._engine, self._names = engine, (bus_names, branch_names)
-        self._sound = engine.branches.two_port.copy()
         self.present: dict[str, float] = {}  # when each began
         self.spans: list[Span] = []
 
-    def look(self, time: float) -> bool:
-        """At an instant that has been solved for. True if a fault has gone."""
+    def look(self, time: float) -> None:
+        """At an instant that has been solved for."""
         found = self._fed()
         gone = [name for name in self.present if name not in found]
         self.spans += [Span(self.present.pop(name), time, name) for name in gone]
         self.present = dict.fromkeys(found, time) | self.present
-        return bool(gone)
 
     def _fed(self) -> list[str]:
         network, branches, (buses, lines) = self._engine.network, self._engine.branches, self._names
+        sound = self._engine.watch.recovery.sound_two_port
         at_buses = np.flatnonzero(network.fault.view(np.complex128) * network.live)
-        rows = np.unique(np.flatnonzero(branches.two_port != self._sound) // 8)
+        rows = np.unique(np.flatnonzero(branches.two_port != sound) // 8)
         ends = np.c_[branches.from_bus[rows], branches.to_bus[rows]]
         is_fed = (branches.end_closed.reshape(-1, 2)[rows] * network.live[ends]).any(axis=1)
         return [*(buses[bus] for bus in at_buses), *(lines[row] for row in rows[is_fed])]

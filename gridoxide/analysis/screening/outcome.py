@@ -1,9 +1,9 @@
 """What became of one contingency."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any
 
-Status = Literal["failed", "blackout", "unstable", "stable"]
+from gridoxide.simulation.verdict.figures import Status
 
 
 @dataclass
@@ -26,3 +26,11 @@ class Outcome:
     critical_clearing: float | None = None
     unstable_clearing: float | None = None
     notes: list[str] = field(default_factory=list)
+    synchronous: bool | None = None
+    lost_at: float | None = None
+    ahead: str | None = None
+    behind: str | None = None
+    load_shed: float | None = None
+    swing_frequency: float | None = None
+    swing_damping: float | None = None
+    criteria: list[dict[str, Any]] = field(default_factory=list)

@@ -6,11 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gridoxide.analysis.screening.faults import Faults, Span
-from gridoxide.analysis.screening.outcome import Outcome, Status
-from gridoxide.analysis.screening.topology import OUTPUTS, Columns
-from gridoxide.analysis.screening.watch import Watch
+from gridoxide.analysis.screening.outcome import Outcome
 from gridoxide.engine import entries
-from gridoxide.engine.step.clock import SAME_INSTANT
+from gridoxide.engine.watch.tables import RUNNING
 from gridoxide.errors import InputError, SimulationError
 from gridoxide.simulation import Simulation
 from gridoxide.study import Event, Study
@@ -21,17 +19,19 @@ from gridoxide.system.script.script import UnmatchedOutputs
 
 # A run is looked at this often, so that one that has lost synchronism ends early.
 _LOOKS, _LEAST_STEPS_BETWEEN_LOOKS = 10, 100
+# A grid that lacks one of these has nothing to screen. An interrupted sweep's digest covers them.
+_OUTPUTS = ["bus_*.vm", "gen_*.delta", "gen_*.omega", "gen_*.in_service", "branch_*.in_service"]
 
 
 def base_study(study: Study) -> Study:
-    """What all contingencies share: no events, and the outputs that the figures need."""
+    """What all contingencies share: no events, and nothing of a host's."""
     interval = study.solver.step if study.solver.method == "rodas5p" else None
     shared = {
         "events": [],
         "contingencies": [],
         "screen": ScreenTable(**study.screen.model_dump(exclude={"each"})),
         "solver": study.solver.model_copy(update={"output_interval": interval}),
-        "interface": InterfaceTable(outputs=OUTPUTS),
+        "interface": InterfaceTable(outputs=_OUTPUTS),
         "helics": HelicsTable(),
     }
     return study.model_copy(update=shared)
@@ -49,7 +49,6 @@ class Runner:
                 "running machine or grid-forming inverter."
             ) from None
         self.system, self.start = simulation._system, simulation.snapshot()
-        self._columns = Columns(self.system)
         self.spans: list[Span] = []  # of the faults that have gone in the last run
         steps = max(
             _LEAST_STEPS_BETWEEN_LOOKS, math.ceil(base.solver.end / base.solver.step / _LOOKS)
@@ -61,20 +60,15 @@ class Runner:
         simulation, warnings = self.simulation, self.system.warnings.messages
         simulation.restore(self.start)
         warnings.clear()
-        watch, failure = None, []
+        failure = []
         try:
-            start = np.concatenate([[0.0], simulation.read_outputs()])
-            watch = Watch(self._columns, self.system.study.screen, start)
-            self._play(events, watch, poll)
+            self._play(events, poll)
         except SimulationError as error:
             failure = [str(error).partition("\n")[0]]
-        # The rows may have shown the ending before the engine failed.
-        ending = watch.ending if watch else None
-        status: Status = ending or ("failed" if failure else "stable")
-        outcome = watch.outcome(name, status) if watch else Outcome(name, status)
-        last = (outcome.t or 0.0) + SAME_INSTANT
-        outcome.relay_actions = sum(each["fired_at"] <= last for each in simulation.relay_actions)
-        outcome.notes += [*([] if ending else failure), *warnings]
+        outcome = Outcome(name, **simulation.summary()["stability"])
+        if outcome.ahead:
+            outcome.notes.append(f"{outcome.ahead} runs ahead of {outcome.behind}.")
+        outcome.notes += [*(failure if outcome.status == "failed" else []), *warnings]
         return outcome
 
     def rehearse(self, events: Sequence[Event]) -> list[Span]:
@@ -96,26 +90,22 @@ class Runner:
     def _act(self, event: Event) -> bool:
         return self.simulation.act(event.model_dump(exclude={"t"}, exclude_none=True))
 
-    def _play(self, events: Sequence[Event], watch: Watch, poll: Callable[[], None]) -> None:
+    def _play(self, events: Sequence[Event], poll: Callable[[], None]) -> None:
         simulation, end, faults = self.simulation, self.simulation.end, self._faults()
         events, self.spans = [event for event in events if event.t < end], faults.spans
-        first = min(event.t for event in events)
-        times = sorted({*self._looks, *(event.t for event in events)})
+        times, watch = sorted({*self._looks, *(e.t for e in events)}), self.system.engine.watch
         for now, then in zip(times, [*times[1:], end], strict=True):
             poll()
             for event in (event for event in events if event.t == now):
                 if not self._act(event):
                     self.system.warnings.warn(f"{event.type} of {event.target} changed nothing.")
             has_stopped = True
-            while has_stopped and not watch.ending:
-                # Solve for the events, so that the first row recorded is the one after them.
+            while has_stopped and watch.ending == RUNNING:
                 simulation.advance_to(now)
-                if faults.look(now) or now == first:
-                    watch.begin_recovery(now)
+                faults.look(now)
                 # Any relay's action may be the one that clears a fault.
                 advance = simulation.advance_towards if faults.present else simulation.advance_to
-                with simulation.record(watch):
-                    has_stopped = bool(advance(then, lambda _: poll()))
+                has_stopped = bool(advance(then, lambda _: poll()))
                 now = simulation.time
-            if watch.ending:
+            if watch.ending != RUNNING:
                 return

@@ -29,8 +29,11 @@ class Sweep:
         self._first = Runner(self._base)
         self.warnings = Warnings()
         self.warnings.messages.update(self._first.system.warnings.messages)
-        self.contingencies = gather(study, self._first.system, each)
-        if study.events:
+        # With nothing else to search, a critical time can only be that of the study's own fault.
+        has_others = each or study.screen.each or study.contingencies
+        own_events = bisect and bool(study.events) and not has_others
+        self.contingencies = gather(study, self._first.system, each, own_events)
+        if study.events and not own_events:
             self.warnings.warn(
                 "The study's own events are left out. To screen them, list them as a "
                 "[[contingency]]."

@@ -1,6 +1,6 @@
 """Commands: the runs of writes that events, relays and hosts ask for."""
 
-from gridoxide.engine.codes import Operation
+from gridoxide.engine.codes import Operation, Target
 from gridoxide.engine.events.inputs import NO_ANSWER, apply_input, is_port, is_switch
 from gridoxide.engine.events.writes import call_for, value_at, write
 from gridoxide.engine.ports.answers import present_vm
@@ -12,10 +12,25 @@ from gridoxide.native import compiled
 @compiled
 def run_command(engine: Engine, command: int) -> bool:
     """One of the study's. Whether it changed anything."""
-    first = engine.commands.first_write
-    return run_writes(
-        engine, engine.commands.writes, int(first[command]), int(first[command + 1]), False
-    )
+    commands = engine.commands
+    first, last = int(commands.first_write[command]), int(commands.first_write[command + 1])
+    before = _stepped_power(engine, first, last)
+    changed = run_writes(engine, commands.writes, first, last, False)
+    # A relay's step down sheds load, where a scheduled one is the disturbance itself.
+    if command >= len(engine.events.time):
+        engine.watch.stepped_down += max(before - _stepped_power(engine, first, last), 0.0)
+    return changed
+
+
+@compiled
+def _stepped_power(engine: Engine, first: int, last: int) -> float:
+    """Of the load steps so far, at the buses that these writes step."""
+    writes, total = engine.commands.writes, 0.0
+    for each in range(first, last):
+        is_step = writes.operation[each] != Operation.SET_INPUT
+        if is_step and writes.target[each] == Target.STEPPED_LOAD and writes.slot[each] % 2 == 0:
+            total += engine.network.stepped[writes.slot[each]]
+    return total
 
 
 @compiled

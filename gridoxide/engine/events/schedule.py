@@ -49,7 +49,7 @@ def fire_schedule(engine: Engine) -> None:
         _follow_profile(engine, profiles.next)
         profiles.next += 1
     while is_due(engine.clock, next_event_time(events)):
-        event = events.order[events.next]
+        event, engine.watch.has_event = events.order[events.next], True
         if not run_command(engine, event):
             notify(engine, NO_EFFECT, event, 0.0)
         events.next += 1

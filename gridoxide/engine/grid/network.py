@@ -63,7 +63,7 @@ def rebuild(engine: Engine) -> None:
 
 
 @compiled
-def _island_of(network: Network, bus: int) -> int:
+def island_of(network: Network, bus: int) -> int:
     while network.island[bus] != bus:
         network.island[bus] = network.island[network.island[bus]]
         bus = int(network.island[bus])
@@ -80,15 +80,15 @@ def _find_dead_buses(engine: Engine) -> None:
         network.island_size[bus] = 0
     for branch in range(len(engine.branches.closed)):
         if engine.branches.closed[branch]:
-            first = _island_of(network, engine.branches.from_bus[branch])
-            second = _island_of(network, engine.branches.to_bus[branch])
+            first = island_of(network, engine.branches.from_bus[branch])
+            second = island_of(network, engine.branches.to_bus[branch])
             network.island[max(first, second)] = min(first, second)
     supplied, network.dead_count = -1, 0
     for source in range(len(sources.bus)):
         if engine.devices.data[sources.online_slot[source]]:
-            network.island_size[_island_of(network, sources.bus[source])] = supplied
+            network.island_size[island_of(network, sources.bus[source])] = supplied
     for bus in range(buses):
-        island = _island_of(network, bus)
+        island = island_of(network, bus)
         live = network.island_size[island] == supplied
         if network.live[bus] and not live:
             network.island_size[island] += 1

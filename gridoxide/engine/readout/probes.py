@@ -112,13 +112,3 @@ def _measure_area(engine: Engine, probe: int, area: int) -> Any:
 def write_outputs(engine: Engine, outputs: Probes, target: Any, first: int) -> None:
     for output in range(len(outputs.kind)):
         target[first + output] = measure(engine, outputs.kind[output], outputs.index[output])
-
-
-@compiled
-def record_row(engine: Engine, time: float) -> None:
-    journal = engine.journal
-    if journal.row_count < journal.row_capacity:
-        first = journal.row_count * (1 + len(engine.outputs.kind))
-        journal.rows[first] = time
-        write_outputs(engine, engine.outputs, journal.rows, first + 1)
-        journal.row_count += 1

@@ -3,7 +3,7 @@
 from gridoxide.engine.events.crossings import any_condition_changed, shorten_to_crossing
 from gridoxide.engine.readout.journal import STEPS_TOO_SHORT, notify
 from gridoxide.engine.readout.observing import observe
-from gridoxide.engine.readout.probes import record_row
+from gridoxide.engine.readout.rows import record_row
 from gridoxide.engine.solve.limits import project
 from gridoxide.engine.state import DONE, Engine
 from gridoxide.engine.step.clock import SAME_INSTANT, grid_time
@@ -12,6 +12,7 @@ from gridoxide.engine.step.fixed import complete_step, next_stop, step_fixed
 from gridoxide.engine.step.growth import watch_for_growth
 from gridoxide.engine.step.rodas import interpolate, place_within, try_rodas
 from gridoxide.engine.step.tableau import STAGES
+from gridoxide.engine.watch.points import watch_inside
 from gridoxide.native import LANES, compiled, lanes
 
 SAFETY, MOST_GROWTH, MOST_SHRINKING = 0.9, 5.0, 0.2
@@ -58,6 +59,7 @@ def step_adaptive(engine: Engine, target: float) -> int:
     taken = _shorten_for_relays(engine, length)
     if taken == 0:
         return _fall_back(engine, target)
+    watch_inside(engine, taken)
     _record_inside(engine, taken)
     _settle_limits(engine)
     return complete_step(engine, stop if taken == length else clock.time + taken, taken)

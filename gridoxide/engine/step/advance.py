@@ -4,7 +4,7 @@ from gridoxide.engine.events.relays import fire_relays, watch_relays
 from gridoxide.engine.events.samplers import sample
 from gridoxide.engine.events.schedule import fire_schedule
 from gridoxide.engine.grid.network import rebuild
-from gridoxide.engine.readout.probes import record_row
+from gridoxide.engine.readout.rows import record_row
 from gridoxide.engine.solve.point import abandon, accept, try_instant
 from gridoxide.engine.solve.small_changes import learn_change
 from gridoxide.engine.solve.sweeps import largest_change
@@ -22,6 +22,7 @@ from gridoxide.engine.step.adaptive import step_adaptive
 from gridoxide.engine.step.clock import begin_damping, is_due
 from gridoxide.engine.step.fixed import is_action_due, step_fixed
 from gridoxide.engine.step.ranges import check_ranges, check_shedding
+from gridoxide.engine.watch.points import watch_instant, watch_switching
 from gridoxide.native import compiled
 
 # An analogue change that moves less than this (pu) excites no ringing worth damping.
@@ -73,6 +74,8 @@ def settle(engine: Engine) -> int:
                 return status
         commands.pending, commands.moved, changed = NOTHING, 0.0, True
         watch_relays(engine, 0.0)
+    if changed:
+        watch_instant(engine)
     if changed and commands.has_row:
         record_row(engine, engine.clock.time)
     return DONE
@@ -83,6 +86,7 @@ def _solve_changes(engine: Engine) -> int:
     commands = engine.commands
     if commands.pending == SWITCHING:
         rebuild(engine)
+        watch_switching(engine)
         engine.growth.has_switched = True
     if commands.pending == SWITCHING or commands.has_stepped:
         check_shedding(engine)
@@ -97,6 +101,7 @@ def _solve_changes(engine: Engine) -> int:
     if commands.pending > ANALOGUE or max(commands.moved, jump) >= SMALL_CHANGE:
         begin_damping(engine.clock, engine.options.damping_steps)
         engine.predictor.known, engine.adaptive.next_length = 0, engine.clock.step
+        engine.watch.is_disturbed = True
     learn_change(engine, jump)
     accept(engine, 0.0)
     return DONE

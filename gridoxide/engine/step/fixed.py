@@ -6,7 +6,7 @@ from gridoxide.engine.events.relays import stop_for_relays, watch_relays
 from gridoxide.engine.events.samplers import stop_for_samplers
 from gridoxide.engine.events.schedule import next_event_time, next_point_time
 from gridoxide.engine.ports.silence import book_silences
-from gridoxide.engine.readout.probes import record_row
+from gridoxide.engine.readout.rows import record_row
 from gridoxide.engine.solve.halves import LEARN, do_both
 from gridoxide.engine.solve.point import abandon, accept, try_step
 from gridoxide.engine.solve.predictor import make_room
@@ -14,6 +14,7 @@ from gridoxide.engine.state import CRAWLING, DONE, NEWTON_FAILED, Engine
 from gridoxide.engine.step.clock import begin_damping, grid_time, is_due, move_to, sooner
 from gridoxide.engine.step.effort import MOST_DEBT, charge, is_hurried, work_done
 from gridoxide.engine.step.ranges import check_ranges
+from gridoxide.engine.watch.points import watch_step
 from gridoxide.native import compiled
 
 SHORTEST_SHARE = 1 / 1024  # of a step, at which halving gives up
@@ -100,6 +101,7 @@ def complete_step(engine: Engine, time: float, length: float) -> int:
     engine.counts.steps += 1
     drop_finished_ramps(engine)
     watch_relays(engine, length)
+    watch_step(engine)
     engine.commands.has_row = True
     if not engine.options.row_every_step:
         move_to(engine.row_clock, engine.clock.time)

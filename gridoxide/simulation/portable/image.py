@@ -35,6 +35,7 @@ class Image:
         journal, memories = engine.journal, engine.memories
         journal.rows = np.zeros(0)
         journal.row_count = journal.row_capacity = journal.notice_count = journal.observed = 0
+        journal.overview_columns = 0
         memories.times = np.zeros(DELAY_ROOM * len(memories.times))
         memories.values = np.zeros(DELAY_ROOM * len(memories.values))
         self.engine: Engine = engine

@@ -9,10 +9,10 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 from pydantic_core import to_json
 
 from gridoxide.devices.signals import Signal
-from gridoxide.engine.state import Journal
 from gridoxide.errors import GridoxideError, InputError
 from gridoxide.language.trace import Values
 from gridoxide.system.system import System
@@ -23,13 +23,23 @@ Sink = Callable[[Values], None]
 
 MOST_VALUES_IN_FILE = 5e10
 _BYTES_IN_CSV, _BYTES_IN_PARQUET = 20, 6  # of a value, roughly
+_LEAST_WIDE_ROWS = 32  # in the buffer, where an overview widens them
 _LONGEST_WAIT = 1.0  # s of wall time that a row may stay in the buffer between calls
 
 
 class Recorder:
-    def __init__(self, journal: Journal, outputs: int, sinks: Sequence[Sink]):
-        self._journal, self._sinks = journal, sinks
-        self._rows = journal.rows.reshape(-1, 1 + outputs)
+    """Each sink comes with the number of columns that it takes."""
+
+    def __init__(self, system: System, sinks: Sequence[tuple[Sink, int]]):
+        self._journal = journal = system.engine.journal
+        self._memory, self._sinks, self._own_buffer = system.memory, sinks, journal.rows
+        own = len(journal.readings)
+        width = max([own, *(columns for _, columns in sinks)])
+        if width > own:
+            least = max(4 * system.engine.options.rows_per_step, _LEAST_WIDE_ROWS)
+            rows = max(len(journal.rows) // width, least)
+            self._memory.replace(journal, "rows", np.zeros(rows * width))
+        self._rows, journal.overview_columns = journal.rows.reshape(-1, width), width - own
         self._flushed = time.monotonic()
         self._mark: int | None = None  # the first row of the buffer that is only tentative
         self._tentative: list[Values] = []
@@ -65,11 +75,12 @@ class Recorder:
                     self._emit(self._tentative.pop(0))
 
     def _emit(self, rows: Values) -> None:
-        for sink in self._sinks if len(rows) else ():
-            sink(rows)
+        for sink, columns in self._sinks if len(rows) else ():
+            sink(rows[:, :columns])
 
     def close(self) -> None:
         self._journal.row_capacity = 0
+        self._memory.replace(self._journal, "rows", self._own_buffer)
         self.commit()
         self.flush()
 

@@ -1,0 +1,1 @@
+"""Reduces a run to the figures of its verdict, point by point. It changes no solution."""

@@ -1,0 +1,80 @@
+"""How far the voltages sag once a fault has gone, and when they are back."""
+
+from gridoxide.engine.grid.phasors import size_of
+from gridoxide.engine.state import Engine
+from gridoxide.engine.step.clock import SAME_INSTANT
+from gridoxide.native import compiled, pairs
+
+
+@compiled
+def count_faults(engine: Engine) -> int:
+    """Those that are fed. A breaker or a dead bus ends a fault as a clearing does."""
+    network, branches, count = engine.network, engine.branches, 0
+    for bus in range(len(network.live)):
+        is_faulted = network.fault[2 * bus] != 0 or network.fault[2 * bus + 1] != 0
+        count += is_faulted and network.live[bus] != 0
+    for branch in range(len(branches.closed)):
+        is_faulted = False
+        for item in range(8 * branch, 8 * branch + 8):
+            is_faulted |= branches.two_port[item] != engine.watch.recovery.sound_two_port[item]
+        if is_faulted:
+            near = branches.end_closed[2 * branch] * network.live[branches.from_bus[branch]]
+            far = branches.end_closed[2 * branch + 1] * network.live[branches.to_bus[branch]]
+            count += near + far > 0
+    return count
+
+
+@compiled
+def begin_recovery(engine: Engine, time: float) -> None:
+    """Only the voltages from here on count."""
+    recovery = engine.watch.recovery
+    recovery.began_at = recovery.recovered_at = time
+    recovery.is_low, recovery.lowest_share, recovery.lowest_bus = False, 1.0, -1
+
+
+@compiled
+def lowest_below(engine: Engine, share: float) -> int:
+    """The live bus with the least share of its starting voltage, if that is under `share`."""
+    voltage, start_vm = pairs(engine.devices.x), engine.watch.recovery.start_vm
+    least, found = share * share, -1
+    for bus in range(len(start_vm)):
+        square = voltage[bus] * voltage[bus]
+        start_square = start_vm[bus] * start_vm[bus]
+        if square[0] + square[1] < least * start_square and engine.network.live[bus]:
+            least, found = (square[0] + square[1]) / start_square, bus
+    return found
+
+
+@compiled
+def take_voltages(engine: Engine, time: float) -> None:
+    recovery = engine.watch.recovery
+    bus = lowest_below(engine, max(recovery.lowest_share, recovery.recovered_share))
+    share = size_of(pairs(engine.devices.x)[bus]) / recovery.start_vm[bus] if bus >= 0 else 1.0
+    if share < recovery.lowest_share:
+        recovery.lowest_share, recovery.lowest_bus = share, bus
+    if recovery.is_low:
+        recovery.recovered_at = time
+    recovery.is_low = share < recovery.recovered_share
+    if recovery.faults == 0:
+        for envelope in range(len(engine.watch.envelopes.margin)):
+            _hold_against(engine, envelope, time)
+
+
+@compiled
+def _hold_against(engine: Engine, envelope: int, time: float) -> None:
+    """A later fault starts the envelope again, but wipes out no earlier failure."""
+    envelopes, recovery, point = engine.watch.envelopes, engine.watch.recovery, -1
+    for each in range(envelopes.first_point[envelope], envelopes.first_point[envelope + 1]):
+        if recovery.began_at + envelopes.after[each] <= time + SAME_INSTANT:
+            point = each
+    if point < 0:
+        return
+    for place in range(envelopes.first_bus[envelope], envelopes.first_bus[envelope + 1]):
+        bus = envelopes.bus[place]
+        if not (engine.network.live[bus] and recovery.start_vm[bus]):
+            continue
+        scale = recovery.start_vm[bus] if envelopes.is_relative[envelope] else 1.0
+        margin = size_of(pairs(engine.devices.x)[bus]) / scale - envelopes.level[point]
+        if margin < envelopes.margin[envelope]:
+            envelopes.margin[envelope], envelopes.worst_time[envelope] = margin, time
+            envelopes.worst_bus[envelope], envelopes.worst_point[envelope] = bus, point

@@ -1,0 +1,62 @@
+"""Reads the engine's watch, for `run`, the federate and `screen` alike."""
+
+from typing import Any, Literal
+
+from gridoxide.engine import entries
+from gridoxide.engine.watch.ring_down import steps_per_sample
+from gridoxide.engine.watch.tables import BLACKOUT, LOST_SYNCHRONISM
+from gridoxide.simulation.verdict.criteria import judge_criteria
+from gridoxide.simulation.verdict.damping import least_damped
+from gridoxide.system.system import System
+from gridoxide.system.watch_tables import source_names
+
+Status = Literal["failed", "blackout", "unstable", "stable"]
+Stability = dict[str, Any]
+"""The summary's `stability` object."""
+
+_ENDINGS: dict[int, Status] = {LOST_SYNCHRONISM: "unstable", BLACKOUT: "blackout"}
+
+
+def judge(system: System, has_failed: bool) -> Stability:
+    """Of the run so far. An ending that came before the engine failed takes precedence."""
+    entries.LIBRARY[entries.tally](system.memory.address)
+    watch, grid = system.engine.watch, system.grid
+    machines, recovery = watch.machines, watch.recovery
+    status = _ENDINGS.get(watch.ending, "failed" if has_failed else "stable")
+    is_stable, has_speeds = status == "stable", machines.slowest <= machines.fastest
+    ahead = behind = None
+    if status == "unstable":
+        names = source_names(system.case)
+        ahead, behind = (names[machines.source[k]] for k in (machines.ahead, machines.behind))
+    has_recovered = is_stable and not recovery.is_low
+    recovery_time = round(recovery.recovered_at - recovery.began_at, 9)
+    has_dip = is_stable and recovery.lowest_bus >= 0
+    frequency, damping = (_swing(system) if is_stable else None) or (None, None)
+    figures = {
+        "status": status,
+        "synchronous": watch.ending not in _ENDINGS,
+        "lost_at": watch.time if watch.ending in _ENDINGS else None,
+        "ahead": ahead,
+        "behind": behind,
+        "t": watch.time,
+        "angle_separation": machines.separation,
+        "angle_swing": machines.swing,
+        "voltage_recovery": recovery_time if has_recovered else None,
+        "voltage_dip": 1 - recovery.lowest_share if is_stable else None,
+        "dip_bus": grid.buses.name[recovery.lowest_bus] if has_dip else None,
+        "frequency_nadir": grid.frequency * (1 + machines.slowest) if has_speeds else None,
+        "frequency_peak": grid.frequency * (1 + machines.fastest) if has_speeds else None,
+        "islands": watch.islands,
+        "dead_buses": watch.dead_buses,
+        "load_shed": watch.load_shed * grid.base_mva,
+        "swing_frequency": frequency,
+        "swing_damping": damping,
+    }
+    return figures | {"criteria": judge_criteria(system, figures)}
+
+
+def _swing(system: System) -> tuple[float, float] | None:
+    ring_down, step = system.engine.watch.ring_down, system.engine.clock.step
+    count, channels = ring_down.count, ring_down.channels
+    samples = ring_down.samples[: count * channels].reshape(count, channels)
+    return least_damped(samples, step * steps_per_sample(step))

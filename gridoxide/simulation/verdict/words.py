@@ -1,0 +1,79 @@
+"""The verdict as sentences."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+UNDAMPED = 0.002  # a damping ratio nearer to zero than this has no certain sign
+_NOTICEABLE_DIP = 0.0005
+_OUTCOMES = {True: "passed", False: "FAILED", None: "is undecided"}
+
+
+def describe(stability: Mapping[str, Any]) -> list[str]:
+    """The headline comes first. It takes a summary's `stability`, or a row of a sweep."""
+    criteria = stability.get("criteria") or []
+    return [
+        _headline(stability),
+        *_figures(stability),
+        *(f"Criterion {c['name']} {_OUTCOMES[c['passed']]}: {c['detail']}." for c in criteria),
+    ]
+
+
+def _headline(stability: Mapping[str, Any]) -> str:
+    status, time = stability["status"], f"t = {stability['t'] or 0:.6g} s"
+    if status == "blackout":
+        return f"BLACKOUT: no source is left at {time}."
+    if status == "unstable":
+        ahead, behind = stability["ahead"], stability["behind"]
+        pair = f", as {ahead} runs ahead of {behind}" if ahead else ""
+        return f"UNSTABLE: synchronism is lost at {time}{pair}."
+    if status == "failed":
+        return f"No verdict: the run failed after {time}, with the machines still in step."
+    doubts = list(_doubts(stability))
+    if doubts:
+        return f"In step up to {time}, but {' and '.join(doubts)}."
+    return f"Stable: the machines stay in step up to {time}."
+
+
+def _doubts(stability: Mapping[str, Any]) -> Iterator[str]:
+    if (stability["swing_damping"] or 0) < -UNDAMPED:
+        yield "a swing is growing"
+    if stability["voltage_recovery"] is None:
+        yield "a voltage is still low"
+    if stability["dead_buses"]:
+        yield f"{_count(stability['dead_buses'], 'bus is', 'buses are')} dead"
+    if failed := sum(each["passed"] is False for each in stability.get("criteria") or []):
+        yield f"{_count(failed, 'criterion has', 'criteria have')} failed"
+
+
+def _figures(stability: Mapping[str, Any]) -> Iterator[str]:
+    is_stable = stability["status"] == "stable"
+    until = "" if is_stable else " until then"
+    if is_stable and stability["angle_separation"]:
+        swing, widest = (math.degrees(stability[f"angle_{x}"]) for x in ("swing", "separation"))
+        yield f"Rotor angles swing by up to {swing:.1f} degrees, and part by up to {widest:.1f}."
+    if is_stable:
+        yield _voltage(stability)
+    if (nadir := stability["frequency_nadir"]) is not None:
+        yield f"Frequency ranges from {nadir:.3f} to {stability['frequency_peak']:.3f} Hz{until}."
+    if (stability["islands"] or 0) > 1:
+        yield f"The grid is in {stability['islands']} islands."
+    if (stability["load_shed"] or 0) >= 0.05:
+        yield f"{stability['load_shed']:.1f} MW of load is shed or cut off{until}."
+    if (ratio := stability["swing_damping"]) is not None:
+        hertz = stability["swing_frequency"]
+        yield f"The least damped swing is at {hertz:.2f} Hz, with {ratio:z.1%} damping."
+
+
+def _voltage(stability: Mapping[str, Any]) -> str:
+    dip, time = stability["voltage_dip"], stability["voltage_recovery"]
+    if dip < _NOTICEABLE_DIP:
+        return "No voltage dips once the disturbance is over."
+    lowest = f"Voltage dips by up to {dip:.1%} after the disturbance, at {stability['dip_bus']}"
+    if time is None:
+        return f"{lowest}, and has not recovered by the end."
+    return f"{lowest}, and has recovered after {time:.3g} s." if time else f"{lowest}."
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number} {one if number == 1 else many}"
