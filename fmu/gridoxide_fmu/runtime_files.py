@@ -5,6 +5,7 @@ installed one in every host that opens the FMU.
 """
 
 from importlib.metadata import distribution
+from pathlib import Path
 
 from gridoxide_fmu.manifest import Manifest
 
@@ -35,7 +36,8 @@ def runtime_files(manifest: Manifest, identifier: str) -> dict[str, bytes]:
         f"resources/{module}.py": _ENTRY_MODULE.format(release=manifest.exported_by).encode(),
     }
     for path in distribution("pythonfmu").files or []:
-        if "binaries" in path.parts:
+        # Python 3.11 also lists files that have been deleted.
+        if "binaries" in path.parts and Path(path.locate()).exists():
             files[f"binaries/{path.parent.name}/{identifier}{path.suffix}"] = path.read_binary()
         elif path.name == "LICENSE":
             files["documentation/licenses/pythonfmu.txt"] = path.read_binary()

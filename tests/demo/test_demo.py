@@ -1,10 +1,12 @@
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ import gridoxide
 from gridoxide.cli.demo.command import largest_differences
 from gridoxide.cli.demo.figure import checked_target
 from gridoxide.cli.demo.processes import Processes
+from gridoxide.cli.fmu_binary import why_no_fmu_runs
 
 DEMO = [sys.executable, "-m", "gridoxide", "demo"]
 
@@ -50,6 +53,40 @@ def test_hosts_agree_and_the_plot_is_the_only_file_left(tmp_path):
     [plot] = tmp_path.iterdir()
     assert plot.read_bytes().startswith(b"\x89PNG")
     assert checked_target(tmp_path) == plot, "a second demo may replace it"
+
+
+@pytest.fixture
+def binary(tmp_path):
+    """The Linux binary in a copy of pythonfmu, which is in tmp_path/site."""
+    copy = shutil.copytree(Path(find_spec("pythonfmu").origin).parent, tmp_path / "site/pythonfmu")
+    return next(copy.glob("resources/binaries/linux64/*.so"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="removes the Linux binary")
+def test_without_a_binary_for_the_fmu_the_rest_is_shown(tmp_path, binary):
+    binary.unlink()
+    places = filter(None, [str(tmp_path / "site"), os.environ.get("PYTHONPATH")])
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(places)}
+    done = subprocess.run(
+        DEMO, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=150
+    )
+    assert done.returncode == 0, done.stderr
+    assert "The FMU is left out: pythonfmu has no binary" in done.stdout
+    assert "and the Python run, at the 500 exchanges" in done.stdout
+    gaps = re.findall(r"^  \w+\.\w+ +(\S+)", done.stdout, re.MULTILINE)
+    assert [float(gap) for gap in gaps] == [0, 0, 0, 0]
+    assert (tmp_path / "gridoxide-demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="edits the Linux binary")
+def test_a_binary_for_another_processor_counts_as_none(tmp_path, binary, monkeypatch):
+    monkeypatch.delitem(sys.modules, "pythonfmu", raising=False)
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    assert why_no_fmu_runs() == ""
+    with binary.open("r+b") as file:
+        file.seek(18)  # where an ELF header names its processor
+        file.write((183).to_bytes(2, "little"))  # 64-bit Arm
+    assert "no binary that loads" in why_no_fmu_runs()
 
 
 def test_someone_elses_file_is_left_alone(tmp_path):

@@ -10,7 +10,8 @@ import typer
 import gridoxide
 from gridoxide.cli.console import Reporter, reporting
 from gridoxide.cli.demo import figure
-from gridoxide.cli.demo.hosts import Traces, stage, through_fmu, through_helics
+from gridoxide.cli.demo.hosts import Traces, stage, through_fmu, through_helics, through_python
+from gridoxide.cli.fmu_binary import why_no_fmu_runs
 from gridoxide.writing import scratch_folder
 
 AGREEMENT = 1e-9  # the hosts share one engine, so only the round-off of instants may part them
@@ -53,19 +54,26 @@ def _compare_hosts(plot: Path, scratch: Path, reporter: Reporter) -> None:
     count = round(simulation.end / simulation.exchange)
     instants = [round(number * simulation.exchange, 7) for number in range(count + 1)]
     commands, helics = through_helics(study, simulation.study["helics"]["subscribe"], scratch)
-    fmu = through_fmu(study, commands, list(helics), instants, scratch)
+    if obstacle := why_no_fmu_runs():
+        host, label = "the Python run", "Simulation in Python"
+        other = through_python(simulation, commands, list(helics), instants)
+    else:
+        host, label = "the FMU", "FMU in FMPy"
+        other = through_fmu(study, commands, list(helics), instants, scratch)
     # At a command's own instant, HELICS shows the grid after it and FMI the grid before it.
     compared = set(instants) - {command.time for command in commands}
-    gaps = largest_differences(helics, fmu, compared)
+    gaps = largest_differences(helics, other, compared)
     title = f"Kundur two-area system. Largest difference: {max(gaps.values()):.2g}"
-    figure.save(plot, commands, helics, fmu, title)
+    figure.save(plot, commands, helics, other, label, title)
     reporter.finish()
 
+    if obstacle:
+        print(f"The FMU is left out: {obstacle}.\nThe study ran in Python in its place.")
     print("Over HELICS, a partner sent:")
     for time, name, value in commands:
         print(f"  t = {time:g} s: {name} = {value:g}")
     print(
-        "Largest difference between what it received and the FMU, "
+        f"Largest difference between what it received and {host}, "
         f"at the {len(compared)} exchanges with no command:"
     )
     units = {signal.name: signal.unit for signal in simulation.outputs}
@@ -76,11 +84,11 @@ def _compare_hosts(plot: Path, scratch: Path, reporter: Reporter) -> None:
         raise gridoxide.GridoxideError(f"the two hosts differ by more than {AGREEMENT:g}.")
 
 
-def largest_differences(helics: Traces, fmu: Traces, instants: set[float]) -> dict[str, float]:
+def largest_differences(helics: Traces, other: Traces, instants: set[float]) -> dict[str, float]:
     if not helics or any(instants - trace.keys() for trace in helics.values()):
         raise gridoxide.GridoxideError("the partner did not receive a value at every exchange.")
     return {
-        name: max(abs(trace[instant] - fmu[name][instant]) for instant in instants)
+        name: max(abs(trace[instant] - other[name][instant]) for instant in instants)
         for name, trace in helics.items()
     }
 

@@ -33,7 +33,9 @@ def checked_target(folder: Path, name: str = "demo") -> Path:
     return path
 
 
-def save(path: Path, commands: Sequence[Command], helics: Traces, fmu: Traces, title: str) -> None:
+def save(
+    path: Path, commands: Sequence[Command], helics: Traces, other: Traces, host: str, title: str
+) -> None:
     import numpy as np
 
     quantities = "Voltage at bus 7 (pu)", "Speed of G1 (pu)", "Angle, G1 less G3 (deg)"
@@ -46,7 +48,7 @@ def save(path: Path, commands: Sequence[Command], helics: Traces, fmu: Traces, t
         "fillstyle": "none",
     }
     plain: dict[str, Any] = {}
-    for label, traces, style in (("HELICS federate", helics, plain), ("FMU in FMPy", fmu, dots)):
+    for label, traces, style in (("HELICS federate", helics, plain), (host, other, dots)):
         values = {name: np.array(list(trace.values())) for name, trace in traces.items()}
         apart = np.degrees(values["gen_1_1.delta"] - values["gen_3_1.delta"])
         curves = values["bus_7.vm"], values["gen_1_1.omega"], apart

@@ -1,4 +1,4 @@
-"""Runs the demo's study in each of the two hosts."""
+"""Runs the demo's study in each host."""
 
 import csv
 import logging
@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import gridoxide
 from gridoxide.cli.demo.processes import GRIDOXIDE, Processes
 
 log = logging.getLogger("gridoxide")
@@ -90,4 +91,23 @@ def through_fmu(
         fmu.terminate()
     finally:
         fmu.freeInstance()
+    return traces
+
+
+def through_python(
+    simulation: "gridoxide.Simulation",
+    commands: Sequence[Command],
+    names: Sequence[str],
+    instants: Sequence[float],
+) -> Traces:
+    """As `through_fmu`, for a computer that cannot run one."""
+    stage("Running the study in Python")
+    traces: Traces = {name: {} for name in names}
+    for now in sorted({*instants, *(command.time for command in commands)}):
+        simulation.advance_to(now)
+        for _, name, value in (command for command in commands if command.time == now):
+            simulation.set(name, value)
+        if now in instants:
+            for name in names:
+                traces[name][now] = simulation.get(name)
     return traces
