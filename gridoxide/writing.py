@@ -90,20 +90,20 @@ class LineFile:
             self._file = path.open("ab" if append else "wb", buffering=0)
 
     def add(self, lines: bytes) -> None:
-        with writing(self._path, "It keeps the rows written so far."):
-            # A shorter line might still fit, and would hide the gap before it.
-            if self._failure:
+        written = 0
+        try:
+            # After a failure a shorter line might still fit, and would hide the gap before it.
+            while written < len(lines) and not self._failure:
+                written += self._file.write(memoryview(lines)[written:])
+        except OSError as error:
+            self._failure = error
+            partial = written - (lines.rfind(b"\n", 0, written) + 1)
+            with suppress(OSError):  # a pipe cannot be cut
+                self._file.truncate(self._file.seek(0, os.SEEK_END) - partial)
+        if self._failure:
+            has_rows = os.fstat(self._file.fileno()).st_size > 0
+            with writing(self._path, "It keeps the rows written so far." if has_rows else ""):
                 raise self._failure
-            written = 0
-            try:
-                while written < len(lines):
-                    written += self._file.write(memoryview(lines)[written:])
-            except OSError as error:
-                self._failure = error
-                partial = written - (lines.rfind(b"\n", 0, written) + 1)
-                with suppress(OSError):  # a pipe cannot be cut
-                    self._file.truncate(self._file.seek(0, os.SEEK_END) - partial)
-                raise
 
     def close(self) -> None:
         # A network file system may report a full disk only now.

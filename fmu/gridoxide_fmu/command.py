@@ -23,6 +23,7 @@ def fmu(
 ) -> None:
     """Export a study as an FMI 2.0 co-simulation FMU."""
     with reporting() as reporter:
+        from gridoxide.cli.fmu_binary import why_no_fmu_runs
         from gridoxide_fmu.export import export
         from gridoxide_fmu.native.export import export_native
 
@@ -32,5 +33,7 @@ def fmu(
             manifest = export_native(study, out, platform or [], assignments or [])
         else:
             manifest = export(study, out, assignments or [])
+            if obstacle := why_no_fmu_runs():
+                reporter.line(f"warning: {obstacle}. Run the FMU on another.", "yellow")
         reporter.finish()
         print(f"Wrote {out}. Inputs: {len(manifest.inputs)}. Outputs: {len(manifest.outputs)}.")

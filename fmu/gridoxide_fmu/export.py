@@ -7,11 +7,11 @@ import uuid
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from gridoxide import InputError, Simulation
 from gridoxide.cli import open_study
+from gridoxide.writing import needing_room, replacing, scratch_folder
 from gridoxide_fmu.description import describe
 from gridoxide_fmu.manifest import FILE_NAME, FORMAT, Input, Manifest, Variable
 from gridoxide_fmu.parameters import list_parameters
@@ -30,15 +30,14 @@ def write_fmu(study: Path, out: Path, gather: Gather, assignments: Sequence[str]
     if out.suffix != ".fmu":
         raise InputError(f"--out {out}: hosts open only files that end in .fmu.\nChange the name.")
     try:
-        # Beside the target, so that a bad folder shows at once and the final move is atomic.
-        with TemporaryDirectory(prefix=".gridoxide-", dir=out.parent) as scratch:
+        # Opened first, so that a bad folder shows at once.
+        with needing_room(out), replacing(out) as file:
             simulation = _load(study, assignments, out)
-            manifest, files = gather(simulation, study, Path(scratch), _identifier(out))
-            whole = Path(scratch, "whole.zip")
-            with ZipFile(whole, "w", ZIP_DEFLATED) as archive:
+            with scratch_folder() as scratch:
+                manifest, files = gather(simulation, study, scratch, _identifier(out))
+            with ZipFile(file, "w", ZIP_DEFLATED) as archive:
                 for name, content in files.items():
                     archive.writestr(name, content)
-            whole.replace(out)
     except OSError as error:
         raise InputError(
             f"--out {out}: cannot write it: {error.strerror}.\n"

@@ -9,11 +9,12 @@ import typer
 from typer.core import TyperGroup
 
 from gridoxide.cli.check import check
-from gridoxide.cli.console import BAD_INPUT, print_json_error
+from gridoxide.cli.console import BAD_INPUT, FAILED, print_json_error
 from gridoxide.cli.demo import demo
 from gridoxide.cli.run import run
 from gridoxide.cli.screen import screen
 from gridoxide.cli.small_signal import linearize, modes, response, thevenin
+from gridoxide.cli.streams import guarded_streams
 
 
 class _Commands(TyperGroup):
@@ -43,7 +44,7 @@ def _options(
 ) -> None:
     """Power-grid transient stability: alone, as a HELICS federate or as an FMU.
 
-    Exit status: 0 done, 1 the simulation or federation failed, 2 bad input.
+    Exit status: 0 done, 1 the simulation or federation failed or the disk is full, 2 bad input.
     """
 
 
@@ -62,4 +63,5 @@ def main() -> None:
         app.command(entry.name)(entry.load())
     # A request to stop unwinds as Ctrl-C does, so that results reach the disk.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    app(prog_name="gridoxide")
+    with guarded_streams(FAILED):
+        app(prog_name="gridoxide")

@@ -12,6 +12,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
+from gridoxide.cli.streams import has_lost_text
 from gridoxide.errors import GridoxideError, InputError, SimulationError
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -102,6 +103,8 @@ def reporting(as_json: bool = False) -> Iterator[Reporter]:
     log.propagate = False
     try:
         yield reporter
+        if has_lost_text():
+            raise typer.Exit(FAILED)
     except GridoxideError as error:
         reporter.line(f"error: {error}", "red")
         reporter.finish()

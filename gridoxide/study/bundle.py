@@ -1,7 +1,6 @@
 """Makes a study self-contained, so that it can travel inside an FMU."""
 
 import re
-import shutil
 from pathlib import Path
 
 import tomli_w
@@ -9,6 +8,7 @@ import tomli_w
 from gridoxide.errors import InputError
 from gridoxide.overwriting import refuse_overwriting
 from gridoxide.study.schema import Study
+from gridoxide.writing import needing_room, replacing
 
 
 def bundle_study(study: Study, folder: Path) -> Path:
@@ -38,10 +38,13 @@ def bundle_study(study: Study, folder: Path) -> Path:
         if copies:  # or else it is a bundle already, which may be written again
             targets = {f"the bundle's {each.name}": each for each in (path, *copies)}
             refuse_overwriting(targets, study.sources)
-        folder.mkdir(parents=True, exist_ok=True)
-        for target, source in copies.items():
-            shutil.copyfile(source, target)
-        path.write_text(tomli_w.dumps(written), encoding="utf-8")
+        with needing_room(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            for target, source in copies.items():
+                with replacing(target) as copy:
+                    copy.write(source.read_bytes())
+            with replacing(path) as copy:
+                tomli_w.dump(written, copy)
     except OSError as error:
         raise InputError(
             f"{study.origin}: cannot copy the study to {folder}: {error}.\n"

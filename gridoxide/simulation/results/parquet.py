@@ -36,6 +36,7 @@ class ParquetRows:
         )
         self._columns = np.empty((len(units), max(1, VALUES_IN_GROUP // len(units))))
         self._count = 0
+        self._failure: OSError | None = None
 
     def add(self, rows: Values) -> None:
         length = self._columns.shape[1]
@@ -48,9 +49,16 @@ class ParquetRows:
 
     def close(self) -> None:
         with self._writer:
+            # The footer may fit where a group did not, and would hide that rows are missing.
+            if self._failure:
+                raise self._failure
             if self._count:
                 self._write_group()
 
     def _write_group(self) -> None:
         columns, self._count = list(self._columns[:, : self._count]), 0
-        self._writer.write_table(pyarrow.Table.from_arrays(columns, schema=self._schema))
+        try:
+            self._writer.write_table(pyarrow.Table.from_arrays(columns, schema=self._schema))
+        except OSError as error:
+            self._failure = error
+            raise

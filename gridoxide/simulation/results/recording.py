@@ -5,17 +5,17 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 from pydantic_core import to_json
 
 from gridoxide.devices.signals import Signal
-from gridoxide.errors import GridoxideError, InputError
+from gridoxide.errors import InputError
 from gridoxide.language.trace import Values
 from gridoxide.system.system import System
+from gridoxide.writing import LineFile, whole_file, writing
 
 StrPath = str | os.PathLike[str]
 Sink = Callable[[Values], None]
@@ -114,17 +114,13 @@ def file_sink(
 
 @contextmanager
 def _csv_sink(system: System, path: Path, outputs: Sequence[Signal]) -> Iterator[Sink]:
-    def write(text: bytes) -> None:
-        with _writing(path, "It keeps the rows written so far."):
-            file.write(text)
-            file.flush()
-
     def sink(rows: Values) -> None:
         # JSON's shortest round-trip digits, ten times as fast as `repr` gives them.
-        write(to_json(rows.tolist())[2:-2].replace(b"],[", b"\n") + b"\n")
+        file.add(to_json(rows.tolist())[2:-2].replace(b"],[", b"\n") + b"\n")
 
-    with _created(system, path, len(outputs), _BYTES_IN_CSV) as file:
-        write(",".join(["t", *(each.name for each in outputs)]).encode() + b"\n")
+    _refuse_huge(system, path, len(outputs), _BYTES_IN_CSV)
+    with closing(LineFile(path)) as file:
+        file.add(",".join(["t", *(each.name for each in outputs)]).encode() + b"\n")
         yield sink
 
 
@@ -137,25 +133,24 @@ def _parquet_sink(system: System, path: Path, outputs: Sequence[Signal]) -> Iter
             f"cannot write {path}: Parquet needs pyarrow ({error}).\n"
             "Run `pip install pyarrow`, or name a .csv file."
         ) from None
-    cure = "An unfinished Parquet file cannot be read. Make room, and run again."
 
     def sink(rows: Values) -> None:
-        with _writing(path, cure):
+        with writing(path):
             table.add(rows)
 
-    with _created(system, path, len(outputs), _BYTES_IN_PARQUET) as file:
-        with _writing(path, cure):
-            table = ParquetRows(file, outputs)
+    _refuse_huge(system, path, len(outputs), _BYTES_IN_PARQUET)
+    # An unfinished Parquet file cannot be read, so it takes its name only once it is finished.
+    with ExitStack() as draft:
+        table = ParquetRows(draft.enter_context(whole_file(path)), outputs)
         try:
             yield sink
         finally:
-            with _uninterrupted(), _writing(path, cure):
+            # A run that has failed or been interrupted keeps its rows too.
+            with _uninterrupted(), draft.pop_all():
                 table.close()
-                file.flush()
 
 
-@contextmanager
-def _created(system: System, path: Path, outputs: int, value_bytes: int) -> Iterator[BinaryIO]:
+def _refuse_huge(system: System, path: Path, outputs: int, value_bytes: int) -> None:
     study = system.study
     values = study.solver.rows * (1 + outputs)
     if values > MOST_VALUES_IN_FILE:
@@ -163,23 +158,3 @@ def _created(system: System, path: Path, outputs: int, value_bytes: int) -> Iter
             f"{study.origin}: {path} would take about {value_bytes * values / 1e12:.1f} TB.\n"
             "List fewer [interface] outputs, set [solver] output_interval, or end sooner."
         )
-    try:
-        file = path.open("wb")
-    except OSError as error:
-        raise InputError(
-            f"cannot write {path}: {error.strerror}.\nName a file in a writable folder."
-        ) from None
-    try:
-        yield file
-    finally:
-        # Closing tries a failed write again, and that failure has been reported.
-        with suppress(OSError):
-            file.close()
-
-
-@contextmanager
-def _writing(path: Path, outcome: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise GridoxideError(f"cannot write {path}: {error.strerror or error}. {outcome}") from None
