@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,8 +69,10 @@ def check_writable(path: Path) -> None:
 
 
 def save_figure(figure: "Figure", path: Path) -> None:
+    # Matplotlib's PDF writer crashes as it cleans up after a failed write.
+    figure.savefig(drawn := BytesIO(), format=path.suffix[1:].lower(), dpi=120)
     with whole_file(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=120)
+        file.write(drawn.getbuffer())
 
 
 def _panels(outputs: Sequence[Signal]) -> dict[str, list[int]]:
