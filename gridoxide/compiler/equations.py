@@ -1,17 +1,14 @@
 """Reduces a trace to its fewest unknowns, by substituting every definition that allows it."""
 
+from collections import Counter
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import casadi
 
 from gridoxide.language.declarations import State, attribute_of, is_free_state
 from gridoxide.language.maths import Expr
-from gridoxide.language.trace import Trace, variables_in
-
-
-def column(items: Iterable[Expr]) -> Expr:
-    return casadi.densify(casadi.vertcat(casadi.SX(0, 1), *items))
+from gridoxide.language.trace import Trace, column, variables_in
 
 
 class Equations:
@@ -22,13 +19,8 @@ class Equations:
         for name in trace.symbols:
             if not trace.is_given(name) and not is_free_state(name):
                 raise ValueError(f"'{attribute_of(name)}' is read, but nothing gives its value")
-        self._order, looped = _substitution_order(trace)
-        self._defined = column(trace.symbols[name] for name in self._order)
-        self._expanded = column(trace.definitions[name] for name in self._order)
-        # `substitute_inplace` would do this at once, but fails as `function_of` describes.
-        while self._order and casadi.depends_on(self._expanded, self._defined):
-            doubled = casadi.substitute(self._expanded, self._defined, self._expanded)
-            self._expanded = casadi.cse(doubled)
+        self._depths, looped = _substitution_depths(trace)
+        self._defined, self._expanded = _expand(trace, self._depths)
         self.unknowns = trace.states | {
             name: State(
                 trace.symbols[name], trace.definitions[name] - trace.symbols[name], 0, False
@@ -59,28 +51,42 @@ class Equations:
 
     def unknown_behind(self, name: str) -> str | None:
         """The unknown for which a variable is only another name, if there is one."""
-        while name in self._order and self.trace.definitions[name].is_symbolic():
+        while name in self._depths and self.trace.definitions[name].is_symbolic():
             name = "".join(variables_in(self.trace.definitions[name]))
         return name if name in self.unknowns else None
 
 
-def _substitution_order(trace: Trace) -> tuple[list[str], list[str]]:
-    """Definitions, each after those it uses; and the ones kept as unknowns to break loops."""
-    order: dict[str, None] = {}
+def _expand(trace: Trace, depths: dict[str, int]) -> tuple[Expr, Expr]:
+    """The defined symbols, and their values with every other definition put in."""
+    order = sorted(depths, key=depths.__getitem__)
+    defined = column(trace.symbols[name] for name in order)
+    expanded = column(trace.definitions[name] for name in order)
+    # `substitute_inplace` would do this at once, but fails as `function_of` describes.
+    ends = accumulate(Counter(depths[name] for name in order).values())
+    for start, end in pairwise(ends):
+        layer = expanded[start:end]
+        expanded[start:end] = casadi.substitute(layer, defined[:start], expanded[:start])
+    return defined, casadi.cse(expanded)
+
+
+def _substitution_depths(trace: Trace) -> tuple[dict[str, int], list[str]]:
+    """Definitions, each deeper than those it uses; and the ones kept as unknowns to break loops."""
+    depths: dict[str, int] = {}
     looped: dict[str, None] = {}
     open_names: set[str] = set()
 
     def visit(name: str) -> None:
         if name in open_names:
             looped[name] = None
-        elif name in trace.definitions and name not in order and name not in looped:
+        elif name in trace.definitions and name not in depths and name not in looped:
             open_names.add(name)
-            for used in variables_in(trace.definitions[name]):
+            uses = variables_in(trace.definitions[name])
+            for used in uses:
                 visit(used)
             open_names.remove(name)
             if name not in looped:
-                order[name] = None
+                depths[name] = 1 + max((depths.get(used, 0) for used in uses), default=0)
 
     for name in trace.definitions:
         visit(name)
-    return list(order), list(looped)
+    return depths, list(looped)

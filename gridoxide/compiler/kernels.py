@@ -7,9 +7,8 @@ import casadi
 
 from gridoxide.compiler.batches import Batch
 from gridoxide.compiler.code import KERNELS, Code
-from gridoxide.compiler.equations import column
 from gridoxide.language.maths import Expr
-from gridoxide.language.trace import Values, for_each, function_of
+from gridoxide.language.trace import Values, column, for_each, function_of
 
 
 class Kernels(Code):

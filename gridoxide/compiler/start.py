@@ -6,10 +6,9 @@ import casadi
 import numpy as np
 
 from gridoxide.compiler.batches import Batch
-from gridoxide.compiler.equations import column
 from gridoxide.language.declarations import Limit
 from gridoxide.language.maths import Expr, both
-from gridoxide.language.trace import Values, for_each, function_of
+from gridoxide.language.trace import Values, column, for_each, function_of
 
 _MOST_ITERATIONS = 40
 _SETTLED = 1e-12

@@ -17,9 +17,14 @@ _SMALLEST_MAGNITUDE = 1e-12
 _STEEPEST = 0.01
 
 
+def as_traced(value: Expr) -> Expr:
+    """CasADi's own conversion of what is traced already costs more than an operation does."""
+    return value if isinstance(value, casadi.SX) else casadi.SX(value)
+
+
 def where(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
     """The side not taken may be infinite or NaN."""
-    return casadi.if_else(casadi.SX(condition), then, otherwise)
+    return casadi.if_else(as_traced(condition), then, otherwise)
 
 
 def clamp(value: Expr, low: Expr, high: Expr) -> Expr:
@@ -34,7 +39,7 @@ def ramp(value: Expr, low: Expr, high: Expr) -> Expr:
 
 def ratio(numerator: Expr, denominator: Expr, otherwise: Expr = 0.0) -> Expr:
     """A quotient of parameters, or `otherwise` where the denominator is zero."""
-    return where(denominator == 0, otherwise, numerator / casadi.SX(denominator))
+    return where(denominator == 0, otherwise, numerator / as_traced(denominator))
 
 
 def magnitude(real: Expr, imaginary: Expr) -> Expr:

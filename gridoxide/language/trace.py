@@ -1,5 +1,6 @@
 """Collects what the models of one device declare while their equations run on symbols."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import casadi
@@ -22,7 +23,7 @@ from gridoxide.language.declarations import (
     attribute_of,
     widths_of,
 )
-from gridoxide.language.maths import Expr
+from gridoxide.language.maths import Expr, as_traced
 
 Values = NDArray[np.float64]
 
@@ -107,7 +108,7 @@ class Trace:
 
     def define(self, name: str, value: Expr) -> Expr:
         symbol = self.claim(name)
-        self.definitions[name] = casadi.SX(value)
+        self.definitions[name] = as_traced(value)
         return symbol
 
     def setting(self, name: str, guess: Expr, solved: bool = False) -> Expr:
@@ -129,22 +130,35 @@ class Trace:
 
     def evaluate(self, expression: Expr) -> Values:
         """An expression of parameters alone, for each instance."""
-        expression = casadi.SX(expression)
-        symbols = casadi.symvar(expression)
-        if not symbols:
-            return np.full(len(self.alike), float(casadi.evalf(expression)))
-        for symbol in symbols:
-            if symbol.name() not in self.values:
-                variable = attribute_of(symbol.name()) or symbol.name()
-                raise ValueError(f"'{variable}' changes with time, but only parameters may be here")
-        function = function_of("parameters", [casadi.vertcat(*symbols)], [expression])
-        (result,) = for_each(function, np.stack([self.values[s.name()] for s in symbols], axis=1))
-        return result[:, 0]
+        expression = as_traced(expression)
+        if expression.is_constant():
+            return np.full(len(self.alike), float(expression))
+        if expression.is_symbolic():
+            return np.array(self._values_of(expression), np.float64)
+        return self.evaluate_column(expression)[:, 0]
+
+    def evaluate_column(self, expressions: Expr) -> Values:
+        """Several at the cost of one, with a row for each instance."""
+        symbols = casadi.symvar(expressions)
+        table = np.array([self._values_of(each) for each in symbols]).reshape(-1, len(self.alike))
+        function = function_of("parameters", [column(symbols)], [expressions])
+        return for_each(function, table.T)[0]
+
+    def _values_of(self, symbol: Expr) -> Values:
+        if (name := symbol.name()) not in self.values:
+            variable = attribute_of(name) or name
+            raise ValueError(f"'{variable}' changes with time, but only parameters may be here")
+        return self.values[name]
+
+
+def column(items: Iterable[Expr]) -> Expr:
+    stacked = casadi.vcat([casadi.SX(0, 1), *items])
+    return stacked if stacked.is_dense() else casadi.densify(stacked)
 
 
 def variables_in(expression: Expr) -> list[str]:
     """The keys of the variables that it reads, apart from terminals' voltages."""
-    names = (symbol.name() for symbol in casadi.symvar(casadi.SX(expression)))
+    names = (symbol.name() for symbol in casadi.symvar(as_traced(expression)))
     return [name[1:] for name in names if name.startswith("$")]
 
 

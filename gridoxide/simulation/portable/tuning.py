@@ -12,7 +12,6 @@ import casadi
 import numpy as np
 
 from gridoxide.compiler.emitter import REALS, Emitter
-from gridoxide.compiler.equations import column
 from gridoxide.compiler.lowering import lower
 from gridoxide.devices.group import Group
 from gridoxide.devices.tuning import CHANGES_FORM
@@ -20,7 +19,7 @@ from gridoxide.engine.codes import Derived
 from gridoxide.engine.state import Engine
 from gridoxide.errors import InputError, listing
 from gridoxide.language.maths import Expr
-from gridoxide.language.trace import Values, function_of
+from gridoxide.language.trace import Values, column, function_of
 from gridoxide.native import machine
 from gridoxide.native.cache import cached, digest
 from gridoxide.native.structs import WORDS_PER_FIELD

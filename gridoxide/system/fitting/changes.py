@@ -70,11 +70,11 @@ def _elements(pattern: str, kinds: list[Kind]) -> Elements:
 
 
 def _change_model(change: ModelChange, place: str, case: Case, library: Library) -> None:
-    aliases = {alias: name for name, model in library.items() for alias in model.user_names}
-    if change.name not in library and change.name in aliases:
-        change = change.model_copy(update={"name": aliases[change.name]})
+    if change.name not in library:
+        aliases = {alias: name for name, model in library.items() for alias in model.user_names}
+        change = change.model_copy(update={"name": aliases.get(change.name, change.name)})
     first, _, number = change.name.rpartition("_")
-    if first in library and library[first].has_instances and re.fullmatch("[1-9][0-9]*", number):
+    if re.fullmatch("[1-9][0-9]*", number) and first in library and library[first].has_instances:
         library = {change.name: instance_of(library[first], int(number)), **library}
     if change.name not in library:
         raise InputError(

@@ -27,8 +27,9 @@ def kind_of(model: type[DeviceModel], case: Case) -> Kind:
 
 
 def fit_records(case: Case, records: list[DyrRecord], library: Library) -> None:
-    aliases = {alias: model for model in library.values() for alias in model.record_names()}
-    library = {**aliases, **library}
+    if not all(record.model in library for record in records):
+        aliases = {alias: model for model in library.values() for alias in model.record_names()}
+        library = {**aliases, **library}
     roles = {record.line: stated_role(record) for record in records}
     records = _without_ignored(records, library, case.study.grid.ignore_models, case.warnings)
     records = only_equipment(records, library, case.warnings)

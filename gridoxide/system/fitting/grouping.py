@@ -11,7 +11,7 @@ from gridoxide.devices.group import Group
 from gridoxide.devices.kind import Kind
 from gridoxide.errors import InputError, refuse
 from gridoxide.language import attribute_of, element_of, scope_of
-from gridoxide.language.trace import Values
+from gridoxide.language.trace import Values, column
 from gridoxide.network.grid import IndexArray
 from gridoxide.system.fitting.user_models import blame_user_code
 
@@ -73,13 +73,14 @@ def _traced(
 def _values(kind: Kind, elements: tuple[Element, ...], rows: IndexArray) -> dict[str, Values]:
     """What comes from the power flow is filled in at each start."""
     values: dict[str, Values] = {}
-    for number, column in enumerate(rows.T):
-        known = kind.values(column)
+    for number, own_rows in enumerate(rows.T):
+        known = kind.values(own_rows)
         for name in elements[number].wiring.parameters:
             values[scope_of(number) + name] = np.full(len(rows), known.get(name, np.nan), float)
-        for place, first in kind.equipped[column[0]].items():
+        for place, first in kind.equipped[own_rows[0]].items():
+            records = [kind.equipped[row][place].values for row in own_rows.tolist()]
             for name in first.values:
-                given = [kind.equipped[row][place].values[name] for row in column.tolist()]
+                given = [record[name] for record in records]
                 values[scope_of(number, first.model) + name] = np.array(given, np.float64)
     return values
 
@@ -112,9 +113,11 @@ def _record_at(kind: Kind, group: Group, member: int, scope: str) -> str:
 
 
 def _check(kind: Kind, group: Group) -> Iterator[str]:
-    for check in group.trace.checks:
+    checks = group.trace.checks
+    answers = group.trace.evaluate_column(column(check.condition for check in checks))
+    for check, is_met in zip(checks, answers.T, strict=True):
         model = attribute_of(check.scope).partition(".")[0].upper() or "A controller"
-        for member in np.flatnonzero(group.trace.evaluate(check.condition) == 0).tolist():
+        for member in np.flatnonzero(is_met == 0).tolist():
             name, text = group.names[member][element_of(check.scope)], f"{model}: {check.message}"
             if check.otherwise == "error":
                 yield f"{_record_at(kind, group, member, check.scope)}: {check.message}."

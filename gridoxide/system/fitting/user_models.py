@@ -2,11 +2,11 @@
 
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 
-from gridoxide.devices import DeviceModel, library
+from gridoxide.devices import DeviceModel, find_model, library
 from gridoxide.devices.warnings import Warnings
 from gridoxide.errors import InputError
 from gridoxide.native.cache import digest
@@ -14,9 +14,27 @@ from gridoxide.native.cache import digest
 _MODULE_PREFIX = "_gridoxide_user_models_"
 
 
-def load_library(files: Sequence[Path], warnings: Warnings) -> dict[str, type[DeviceModel]]:
+class _Library(Mapping[str, type[DeviceModel]]):
+    """A built-in model is imported when it is looked up, so only a listing imports them all."""
+
+    def __init__(self) -> None:
+        self.own: dict[str, type[DeviceModel]] = {}
+
+    def __getitem__(self, name: str) -> type[DeviceModel]:
+        if model := self.own.get(name) or find_model(name):
+            return model
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(library() | self.own)
+
+    def __len__(self) -> int:
+        return len(library() | self.own)
+
+
+def load_library(files: Sequence[Path], warnings: Warnings) -> Mapping[str, type[DeviceModel]]:
     """The built-in models, and those of `files` under their class names in upper case."""
-    models = dict(library())
+    models = _Library()
     for path in files:
         own = _models_in(path)
         if not own:
@@ -24,9 +42,9 @@ def load_library(files: Sequence[Path], warnings: Warnings) -> dict[str, type[De
                 f"{path.name} defines no model.\nWrite a subclass of Exciter, Governor, LoadModel "
                 "or another base from gridoxide.modelling, with an `equations` method."
             )
-        for name in sorted(own.keys() & models.keys()):
+        for name in sorted(name for name in own if name in models):
             warnings.about(name, f"{path.name} replaces models of the same name")
-        models |= own
+        models.own |= own
     return models
 
 
