@@ -15,7 +15,8 @@ from benchmarks.isolation import peak_megabytes
 from benchmarks.parts import seconds_by_part
 from benchmarks.trace import Trace, Values
 from gridoxide import Simulation
-from gridoxide.system import system
+from gridoxide.native import recall
+from gridoxide.system import solved_network
 
 
 def run_once(folder: Path, case: Case) -> Trace:
@@ -25,7 +26,9 @@ def run_once(folder: Path, case: Case) -> Trace:
 def run_timed(folder: Path, case: Case) -> tuple[Trace, dict[str, Any]]:
     """The fastest run, and the figures that only gridoxide has."""
     figures: dict[str, Any] = {}
-    with _timing("read_network", figures), _timing("solve_power_flow", figures):
+    # As for a network that has not been met before.
+    unmet = patch.object(recall, "cache_folder", lambda: folder)
+    with unmet, _timing("read_network", figures), _timing("solve_power_flow", figures):
         simulation = Simulation(write_study(case.tables(), folder))
     start = simulation.snapshot() if case.repeats > 1 or not case.stepwise else None
 
@@ -72,7 +75,7 @@ def recorded(
 @contextmanager
 def _timing(stage: str, seconds: dict[str, Any]) -> Iterator[None]:
     """Note how long set-up spends in the function `stage`."""
-    function: Callable[..., Any] = getattr(system, stage)
+    function: Callable[..., Any] = getattr(solved_network, stage)
 
     def timed(*arguments: Any) -> Any:
         began = perf_counter()
@@ -80,5 +83,5 @@ def _timing(stage: str, seconds: dict[str, Any]) -> Iterator[None]:
         seconds[stage] = perf_counter() - began
         return result
 
-    with patch.object(system, stage, timed):
+    with patch.object(solved_network, stage, timed):
         yield

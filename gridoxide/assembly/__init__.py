@@ -5,7 +5,9 @@ names are the same system in the form that compiled code refills: 2×2 blocks on
 is declared once, with inner blocks in rows of lanes, and ties for a row transform.
 """
 
-from gridoxide.assembly.assembly import Assembly
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from gridoxide.assembly.elimination import (
     Factors,
     collect,
@@ -15,13 +17,16 @@ from gridoxide.assembly.elimination import (
     solve,
     solve_inner,
 )
-from gridoxide.assembly.factorization import Factorization, Solution
 from gridoxide.assembly.joining import balance, find_tie_flows, join
 from gridoxide.assembly.options import Options
 from gridoxide.assembly.pattern import InnerBlocks, LinearSystem, Pattern
 from gridoxide.assembly.pivoted import PivotedFallback, PivotedSolver
 from gridoxide.assembly.plan import plan_factors
 from gridoxide.assembly.singular import SingularError
+
+if TYPE_CHECKING:
+    from gridoxide.assembly.assembly import Assembly
+    from gridoxide.assembly.factorization import Factorization, Solution
 
 __all__ = [
     "Assembly",
@@ -46,3 +51,11 @@ __all__ = [
     "solve",
     "solve_inner",
 ]
+_HOMES = {"Assembly": "assembly", "Factorization": "factorization", "Solution": "factorization"}
+
+
+def __getattr__(name: str) -> Any:
+    """These need SciPy, which takes longer to load than a small study takes to run."""
+    if name not in _HOMES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,23 +1,43 @@
 """Chooses the order of elimination, and finds the entries that it fills in."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from gridoxide.assembly.pattern import Numbers
 from gridoxide.assembly.plugins.ordering import minimum_degree
+from gridoxide.native.cache import digest
+from gridoxide.native.recall import recalled
 
 
-@dataclass(frozen=True)
-class Pivot:
-    index: int
-    below: list[int]  # rows still to come with an entry in this column
-    right: list[int]  # columns still to come with an entry in this row
+class Pivots(NamedTuple):
+    """In their order. `below` and `right` hold each pivot's share, one after another."""
+
+    pivot: Numbers
+    lower_count: Numbers
+    below: Numbers  # rows still to come with an entry in the pivot's column
+    upper_count: Numbers
+    right: Numbers  # columns still to come with an entry in its row
 
 
-def order_outer(points: int, rows: Numbers, columns: Numbers) -> list[Pivot]:
+def flattened(lists: Sequence[list[int]]) -> tuple[Numbers, Numbers]:
+    """The length of each list, and all their items."""
+    counts = np.fromiter(map(len, lists), np.int64, len(lists))
+    return counts, np.fromiter(chain.from_iterable(lists), np.int64)
+
+
+def order_outer(points: int, rows: Numbers, columns: Numbers) -> Pivots:
     """Minimum-degree order on the symmetric pattern."""
+    pattern = digest("order", str(points), np.array([rows, columns], np.int64).tobytes())
+    return recalled(lambda: pattern, lambda: _by_minimum_degree(points, rows, columns))
+
+
+def _by_minimum_degree(points: int, rows: Numbers, columns: Numbers) -> Pivots:
+    from scipy.sparse import coo_array
+
     off_diagonal = rows != columns
     ends = rows[off_diagonal], columns[off_diagonal]
     links = coo_array((np.ones(len(ends[0])), ends), shape=(points, points))
@@ -39,24 +59,26 @@ def order_outer(points: int, rows: Numbers, columns: Numbers) -> list[Pivot]:
     # the same fill, and lets the processor overlap their work. Like sizes together make its loops
     # predictable, and rising points keep it moving one way through the vector.
     order = sorted(range(points), key=lambda point: (height[point], len(later[point]), point))
-    return [Pivot(point, *[sorted(later[point])] * 2) for point in order]
+    neighbouring = flattened([sorted(later[point]) for point in order])
+    return Pivots(np.array(order, np.int64), *neighbouring, *neighbouring)
 
 
-def order_inner(unknowns: int, rows: Numbers, columns: Numbers) -> list[Pivot]:
+def order_inner(unknowns: int, rows: Numbers, columns: Numbers) -> Pivots:
     """Markowitz order on the diagonal of the first `unknowns` rows; the others remain."""
-    entries = set(zip(rows.tolist(), columns.tolist(), strict=True))
-
-    def candidate(index: int) -> Pivot:
-        below = sorted(row for row, column in entries if column == index != row)
-        right = sorted(column for row, column in entries if row == index != column)
-        return Pivot(index, below, right)
-
-    pivots: list[Pivot] = []
-    waiting = list(range(unknowns))
+    # The entries that are left off the diagonal, by column and by row.
+    below: defaultdict[int, set[int]] = defaultdict(set)
+    right: defaultdict[int, set[int]] = defaultdict(set)
+    for row, column in np.c_[rows, columns][rows != columns].tolist():
+        below[column].add(row)
+        right[row].add(column)
+    order, waiting = [], list(range(unknowns))
     while waiting:
-        pivot = min(map(candidate, waiting), key=lambda each: len(each.below) * len(each.right))
-        entries = {entry for entry in entries if pivot.index not in entry}
-        entries |= {(row, column) for row in pivot.below for column in pivot.right}
-        waiting.remove(pivot.index)
-        pivots.append(pivot)
-    return pivots
+        pivot = min(waiting, key=lambda each: len(below[each]) * len(right[each]))
+        for row in below[pivot]:
+            right[row] = (right[row] | right[pivot]) - {row, pivot}
+        for column in right[pivot]:
+            below[column] = (below[column] | below[pivot]) - {column, pivot}
+        waiting.remove(pivot)
+        order.append(pivot)
+    lower, upper = (flattened([sorted(of[pivot]) for pivot in order]) for of in (below, right))
+    return Pivots(np.array(order, np.int64), *lower, *upper)

@@ -2,19 +2,21 @@
 
 import ctypes
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
 
-from gridoxide.assembly.assembly import Assembly
 from gridoxide.assembly.elimination import Factors
-from gridoxide.assembly.factorization import Factorization
 from gridoxide.assembly.options import Options
 from gridoxide.assembly.pattern import LinearSystem, Numbers
 from gridoxide.assembly.plugins.ordering import remembered
 from gridoxide.assembly.singular import SingularError
 from gridoxide.native import LANES
+
+if TYPE_CHECKING:
+    from gridoxide.assembly.assembly import Assembly
+    from gridoxide.assembly.factorization import Factorization
 
 Vector = NDArray[np.float64]
 
@@ -63,8 +65,10 @@ def segment_places(system: LinearSystem) -> tuple[Numbers, Numbers]:
     return rows.ravel(), columns.ravel()
 
 
-def join_equations(assembly: Assembly, members: Numbers, roots: Numbers) -> None:
+def join_equations(assembly: "Assembly", members: Numbers, roots: Numbers) -> None:
     """Add each member's segment equation to its root's, and put x − x_root in its place."""
+    from scipy.sparse import coo_array
+
     everywhere, summed_at = np.arange(assembly.size), np.arange(assembly.size)
     summed_at[members] = roots
     shape = assembly.size, assembly.size
@@ -72,7 +76,9 @@ def join_equations(assembly: Assembly, members: Numbers, roots: Numbers) -> None
     assembly.add_boundary(members, [members, roots], [[1.0], [-1.0]])
 
 
-def _assembled(system: LinearSystem, options: Options) -> Assembly:
+def _assembled(system: LinearSystem, options: Options) -> "Assembly":
+    from gridoxide.assembly.assembly import Assembly
+
     outer, everywhere, owner = len(system.kept), np.arange(system.size), owners(system)
     assembly = Assembly(system.size, options)
     assembly.add_segment(*segment_places(system), system.segment)

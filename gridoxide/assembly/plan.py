@@ -1,12 +1,9 @@
 """Turns a pattern into the lists of indices that the compiled elimination follows."""
 
-from collections.abc import Sequence
-from itertools import chain
-
 import numpy as np
 
 from gridoxide.assembly.elimination import Factors, Schedule
-from gridoxide.assembly.ordering import Pivot, order_inner, order_outer
+from gridoxide.assembly.ordering import Pivots, flattened, order_inner, order_outer
 from gridoxide.assembly.pattern import InnerBlocks, LinearSystem, Numbers, Pattern, joined
 from gridoxide.assembly.ties import TieRows, Ties, member_columns
 from gridoxide.native import LANES
@@ -22,24 +19,17 @@ def _starts(counts: Numbers) -> Numbers:
     return np.asarray(np.r_[0, np.cumsum(counts)], np.int64)
 
 
-def _flat(lists: Sequence[list[int]]) -> tuple[Numbers, Numbers]:
-    """The length of each list, and all their items."""
-    counts = np.fromiter(map(len, lists), np.int64, len(lists))
-    return counts, np.fromiter(chain.from_iterable(lists), np.int64)
-
-
 class _Elimination:
     """A sequence of pivots as flat arrays, with a slot for every entry that they touch."""
 
-    def __init__(self, parts: list[tuple[list[Pivot], Numbers]], rows: Numbers, columns: Numbers):
+    def __init__(self, parts: list[tuple[Pivots, Numbers]], rows: Numbers, columns: Numbers):
         """Each part's pivots are taken once for each of its offsets, with every row shifted."""
         flat: list[list[Numbers]] = [[], [], [], [], []]
         for pivots, offsets in parts:
-            lower_count, below = _flat([pivot.below for pivot in pivots])
-            upper_count, right = _flat([pivot.right for pivot in pivots])
-            shifted = ([pivot.index for pivot in pivots], below, right)
-            arrays = [np.add.outer(offsets, np.asarray(each, np.int64)) for each in shifted]
-            arrays += [np.tile(count, len(offsets)) for count in (lower_count, upper_count)]
+            shifted = pivots.pivot, pivots.below, pivots.right
+            counts = pivots.lower_count, pivots.upper_count
+            arrays = [np.add.outer(offsets, each) for each in shifted]
+            arrays += [np.tile(count, len(offsets)) for count in counts]
             for collected, array in zip(flat, arrays, strict=True):
                 collected.append(array)
         self.pivot, self.below, self.right, self.lower_count, self.upper_count = (
@@ -50,11 +40,12 @@ class _Elimination:
 
         # Every lower entry of a pivot meets every upper entry of the same pivot.
         self.update_count = self.lower_count * self.upper_count
-        owner = np.repeat(np.arange(len(self.pivot)), self.update_count)
-        within = np.arange(len(owner)) - _starts(self.update_count)[owner]
-        self.update_lower = _starts(self.lower_count)[owner] + within // self.upper_count[owner]
-        self.update_upper = _starts(self.upper_count)[owner] + within % self.upper_count[owner]
-        self.targets = _keys(self.below[self.update_lower], self.right[self.update_upper])
+        meets = np.repeat(self.upper_count, self.lower_count)
+        first_upper = np.repeat(_starts(self.upper_count)[:-1], self.lower_count)
+        self.update_lower = np.repeat(np.arange(len(meets)), meets)
+        self.update_upper = np.repeat(first_upper - _starts(meets)[:-1], meets)
+        self.update_upper += np.arange(len(self.update_upper))
+        self.targets = np.repeat(self.below * _KEY, meets) + self.right[self.update_upper]
 
         eliminated = np.r_[
             _keys(self.pivot, self.pivot),
@@ -95,12 +86,12 @@ class _Elimination:
         return 4 * slots + 2 * (unknowns % 2) + equations % 2
 
 
-def _inner_part(inner: InnerBlocks) -> tuple[list[Pivot], Numbers]:
+def _inner_part(inner: InnerBlocks) -> tuple[Pivots, Numbers]:
     return order_inner(inner.unknowns, inner.rows, inner.columns), inner.chunk_rows([0]).ravel()
 
 
 def _tie_rows(ties: Ties, columns: list[list[int]], outer: _Elimination) -> TieRows:
-    counts, flat_columns = _flat(columns)
+    counts, flat_columns = flattened(columns)
     rank = np.argsort(outer.pivot)
     own = [row.index(point) for row, point in zip(columns, ties.point.tolist(), strict=True)]
     return TieRows(
@@ -130,7 +121,7 @@ def plan_factors(pattern: Pattern, system: LinearSystem, sets: int = 1) -> Facto
     boundary = system.boundary_row.astype(np.int64), system.boundary_column.astype(np.int64)
     summed = np.r_[rows, equations // 2], np.r_[columns, unknowns // 2]
     tied_columns = member_columns(system.ties, *summed)
-    counts, flat_columns = _flat(tied_columns)
+    counts, flat_columns = flattened(tied_columns)
     pivots = order_outer(
         pattern.points,
         np.r_[summed[0], boundary[0] // 2, np.repeat(system.ties.point, counts)],

@@ -1,8 +1,6 @@
 """Finds the equation to blame when a system has no single solution."""
 
 import numpy as np
-from scipy.sparse import diags_array
-from scipy.sparse.linalg import splu
 
 from gridoxide.assembly.kinds import Sparse
 from gridoxide.errors import GridoxideError
@@ -24,6 +22,9 @@ class SingularError(GridoxideError):
 
 def weakest_equation(matrix: Sparse) -> int:
     """The equation that weighs most in the combination of rows that vanishes."""
+    from scipy.sparse import diags_array
+    from scipy.sparse.linalg import splu
+
     scale = abs(matrix).sum(axis=1)
     if not (np.isfinite(scale) & (scale > 0)).all():
         return int(np.argmin(np.nan_to_num(scale, posinf=0.0)))

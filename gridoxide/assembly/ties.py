@@ -7,9 +7,8 @@ every tie closed; its members all get the same pattern, which so covers every sw
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from gridoxide.assembly.components import component_labels
 from gridoxide.native import Floats, Indices, Ints, Scratch, Struct
 
 NO_TIE = -1
@@ -64,9 +63,7 @@ def member_columns(
     ties: Ties, rows: NDArray[np.int64], columns: NDArray[np.int64]
 ) -> list[list[int]]:
     """For each member, in rising order, every column that its cluster has among the blocks."""
-    count = len(ties.point)
-    links = coo_array((np.ones(len(ties.first)), (ties.first, ties.second)), shape=(count, count))
-    clusters = connected_components(links, directed=False)[1].tolist()
+    clusters = component_labels(len(ties.point), ties.first, ties.second).tolist()
     cluster_of = dict(zip(ties.point.tolist(), clusters, strict=True))
     tied = np.isin(rows, ties.point)
     found: dict[int, set[int]] = {}

@@ -35,23 +35,34 @@ def source_digest(*folders: Path) -> str:
 
 def cached(key: str, build: Callable[[], bytes]) -> bytes:
     """The bytes stored under `key`. They are built if missing or damaged."""
-    folder = os.environ.get("GRIDOXIDE_CACHE") or platformdirs.user_cache_dir("gridoxide")
-    path = Path(folder) / f"{key[:32]}.bin"
+    path = cache_folder() / f"{key[:32]}.bin"
+    if (content := read_entry(path)) is None:
+        content = build()
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_entry(path, content)
+        except OSError as error:
+            _warn_once(path.parent, error.strerror)
+    return content
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("GRIDOXIDE_CACHE") or platformdirs.user_cache_dir("gridoxide"))
+
+
+def read_entry(path: Path) -> bytes | None:
+    """None if it is missing or damaged."""
     try:
         checksum, _, content = path.read_bytes().partition(b"\n")
-        if checksum == digest(content).encode():
-            return content
     except OSError:
-        pass
-    content = build()
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # Other processes may be reading or writing the same entry.
-        with replacing(path) as file:
-            file.write(digest(content).encode() + b"\n" + content)
-    except OSError as error:
-        _warn_once(path.parent, error.strerror)
-    return content
+        return None
+    return content if checksum == digest(content).encode() else None
+
+
+def write_entry(path: Path, content: bytes) -> None:
+    # Other processes may be reading or writing the same entry.
+    with replacing(path) as file:
+        file.write(digest(content).encode() + b"\n" + content)
 
 
 @cache

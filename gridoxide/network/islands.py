@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from gridoxide.assembly.components import component_labels
 from gridoxide.errors import listing
 from gridoxide.network.grid import ISOLATED_BUS, SWING_BUS, Flags, Grid, IndexArray
 
@@ -21,9 +20,7 @@ class Islands(NamedTuple):
 def connected_labels(grid: Grid, through: Flags) -> IndexArray:
     """For each bus, a number from 0 that it shares with all that the given branches link it to."""
     branches, count = grid.branches, len(grid.buses.name)
-    ends = (branches.from_bus[through], branches.to_bus[through])
-    graph = coo_array((np.ones(len(ends[0])), ends), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)
+    return component_labels(count, branches.from_bus[through], branches.to_bus[through])
 
 
 def find_islands(grid: Grid, warn: Callable[[str], None]) -> Islands:

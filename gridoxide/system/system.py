@@ -18,10 +18,9 @@ from gridoxide.devices.unit.kind import Units
 from gridoxide.devices.warnings import Warnings, log
 from gridoxide.engine.entries import LIBRARY
 from gridoxide.errors import InputError
-from gridoxide.formats import read_dyr, read_network
+from gridoxide.formats import read_dyr
 from gridoxide.native import LANES, Memory
 from gridoxide.native.cache import digest
-from gridoxide.network import solve_power_flow
 from gridoxide.study import Study
 from gridoxide.system.catalogue import list_signals
 from gridoxide.system.fitting.changes import apply_changes
@@ -32,6 +31,7 @@ from gridoxide.system.fitting.user_models import load_library
 from gridoxide.system.layout import build_engine, place_groups
 from gridoxide.system.script.relays import number_triggers
 from gridoxide.system.script.script import Script
+from gridoxide.system.solved_network import solved_network
 
 PATHS: dict[str, Any] = {
     "grid": {"network", "dynamics", "model_files"},
@@ -41,10 +41,7 @@ PATHS: dict[str, Any] = {
 
 def read_case(study: Study, linear: Options, warnings: Warnings) -> Case:
     """With every model on its element."""
-    log.info("Reading %s", study.grid.network.name)
-    grid = read_network(study.grid.network, warnings.warn)
-    log.info("Solving the power flow")
-    flow = solve_power_flow(grid, warnings.warn, linear)
+    grid, flow = solved_network(study.grid.network, linear, warnings.warn)
     library, dynamics = load_library(study.grid.model_files, warnings), study.grid.dynamics
     grid = suit_typical(grid, flow, warnings) if dynamics == "typical" else grid
     case = Case(study, grid, flow, warnings)

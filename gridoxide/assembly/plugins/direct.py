@@ -3,8 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csc_array
-from scipy.sparse.linalg import splu
 
 from gridoxide.assembly.kinds import Array, Sparse
 from gridoxide.assembly.plugins import replay
@@ -21,6 +19,8 @@ class SuperLU:
     """SciPy's SuperLU, which chooses its pivots by value every time."""
 
     def __init__(self, matrix: Sparse, options: Any):
+        from scipy.sparse.linalg import splu
+
         try:
             # Supernodes only cost time in matrices as sparse as a grid's.
             self._lu = splu(matrix, "NATURAL", 1 / _PIVOT_PREFERENCE, relax=1, panel_size=1)
@@ -66,6 +66,8 @@ class Compiled(SuperLU):
         return solution if np.iscomplexobj(rhs) else solution.real
 
     def _plan(self) -> replay.Replay:
+        from scipy.sparse import csc_array
+
         matrix, size = self._matrix, self._matrix.shape[0]
         rows, columns = self._places = self._lu.perm_r.astype(int), self._lu.perm_c.astype(int)
         numbered = np.arange(matrix.nnz), rows[matrix.indices], matrix.indptr
@@ -93,6 +95,8 @@ class Compiled(SuperLU):
 
 def _filled(given: Sparse, room: int) -> Sparse:
     """The pattern of L + U. SciPy's own lacks the entries that happened to be zero."""
+    from scipy.sparse import csc_array
+
     size = given.shape[0]
     fill = replay.Fill(
         given_start=given.indptr,

@@ -3,7 +3,6 @@
 from typing import Protocol
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, gmres, spilu
 
 from gridoxide.assembly.kinds import Array, Sparse
 from gridoxide.assembly.plugins.direct import SuperLU
@@ -29,6 +28,8 @@ class Controls(Protocol):
 
 class Gmres:
     def __init__(self, matrix: Sparse, options: Controls):
+        from scipy.sparse.linalg import spilu
+
         self._matrix, self._options = matrix, options
         try:
             self._ilu = spilu(matrix, options.drop_tolerance, _MOST_FILL, permc_spec="NATURAL")
@@ -46,6 +47,8 @@ class Gmres:
         return solution
 
     def _iterate(self, rhs: Array, transposed: bool) -> Array:
+        from scipy.sparse.linalg import LinearOperator, gmres
+
         matrix, side = (self._matrix.T, "T") if transposed else (self._matrix, "N")
         inverse = LinearOperator(matrix.shape, lambda v: self._ilu.solve(v, side), dtype=rhs.dtype)
         most, tolerance = self._options.most_iterations, self._options.tolerance

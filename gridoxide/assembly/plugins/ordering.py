@@ -1,20 +1,22 @@
 """Orderings: the sequence in which to eliminate the unknowns, each with its own equation."""
 
 import numpy as np
-from scipy.sparse import csc_array, diags_array
-from scipy.sparse.csgraph import reverse_cuthill_mckee
-from scipy.sparse.linalg import spilu
 
 from gridoxide.assembly.kinds import Array, Ordering, Sparse
 
 
 def _links(matrix: Sparse) -> Sparse:
     """The symmetric pattern, with stored zeros counted as entries."""
+    from scipy.sparse import csc_array
+
     ones = csc_array((np.ones(matrix.nnz), matrix.indices, matrix.indptr), shape=matrix.shape)
     return ones + ones.T
 
 
 def minimum_degree(matrix: Sparse) -> Array:
+    from scipy.sparse import diags_array
+    from scipy.sparse.linalg import spilu
+
     links = _links(matrix)
     # SuperLU gives its ordering only with a factorisation, so ask for one that keeps nothing.
     dominant = (diags_array(links.sum(axis=1) + 1.0) - links).tocsc()
@@ -23,6 +25,8 @@ def minimum_degree(matrix: Sparse) -> Array:
 
 
 def narrow_band(matrix: Sparse) -> Array:
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
     return np.asarray(reverse_cuthill_mckee(_links(matrix), symmetric_mode=True))
 
 
