@@ -2,11 +2,13 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+OLDEST_PYTHON ?= $(shell sed -n 's/^requires-python = ">=\(.*\)"/\1/p' pyproject.toml)
+NEWEST_PYTHON ?= 3.15
 
 # Tests and the demo start programs that are installed there.
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: demo test test-slow lint docs site benchmark
+.PHONY: demo test test-slow test-lowest test-newest lint docs site benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/gridoxide demo
@@ -16,6 +18,10 @@ test: $(VENV)/installed-test
 
 test-slow: $(VENV)/installed-test
 	$(BIN)/python -m pytest -n 2 -m slow $(ARGS)
+
+test-lowest test-newest: test-%: $(VENV)/%/installed
+	PATH="$(abspath $(<D))/bin:$$PATH" GRIDOXIDE_CACHE="$(abspath $(<D))/cache" \
+		$(<D)/bin/python -m pytest -n 2 -m "not slow" $(ARGS)
 
 lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .
@@ -47,3 +53,20 @@ $(VENV)/installed: pyproject.toml $(VENV)/created
 $(VENV)/installed-%: pyproject.toml $(VENV)/created
 	$(BIN)/python -m pip install --disable-pip-version-check --editable '.[$*]'
 	@touch $@ $(VENV)/installed
+
+$(BIN)/uv: $(VENV)/created
+	$(BIN)/python -m pip install --disable-pip-version-check uv
+	@touch $@
+
+# All that a user may install is held at its floor. The tools of the tests are the newest that fit.
+$(VENV)/lowest/installed: pyproject.toml $(BIN)/uv
+	$(BIN)/uv venv --clear --python $(OLDEST_PYTHON) $(@D)
+	$(BIN)/uv pip compile --quiet --python $(@D) --resolution lowest-direct pyproject.toml \
+		--extra cluster --extra native --extra opendss --extra parquet --output-file $(@D)/floors.txt
+	$(BIN)/uv pip install --python $(@D) --constraints $(@D)/floors.txt --editable '.[test]'
+	@touch $@
+
+$(VENV)/newest/installed: pyproject.toml $(BIN)/uv
+	$(BIN)/uv venv --clear --python $(NEWEST_PYTHON) $(@D)
+	$(BIN)/uv pip install --python $(@D) --editable '.[test]'
+	@touch $@

@@ -1,4 +1,6 @@
 import os
+import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import casadi  # noqa: F401  (ahead of helics, or an FMU would hang: see docs/guides/fmu.md)
@@ -24,3 +26,21 @@ def reference():
 @pytest.fixture(scope="session")
 def configs():
     return ROOT / "configs"
+
+
+@pytest.fixture
+def room(monkeypatch):
+    """Within `with room(size):` the system refuses to let any file grow beyond `size` bytes."""
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    @contextmanager
+    def limited(size):
+        soft, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, hard))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
+
+    return limited

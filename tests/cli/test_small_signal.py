@@ -68,7 +68,7 @@ def test_linearize_writes_each_form(study, model, tmp_path):
     assert all(map(np.array_equal, (whole[name] for name in "ABCD"), model.state_space()))
 
     report("linearize", study, *SIGNALS, "--descriptor", "--out", tmp_path / "sparse.mat")
-    sparse = loadmat(tmp_path / "sparse.mat", spmatrix=False)
+    sparse = loadmat(tmp_path / "sparse.mat")
     assert not any((sparse[name] != getattr(model, name)).nnz for name in "EABCD")
 
     files = "--out", tmp_path / "small.mat", "--plot", tmp_path / "error.svg"

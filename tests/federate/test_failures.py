@@ -303,3 +303,18 @@ def test_termination_while_computing_reaches_the_partner(federation):
     assert (grid.status, grid.summary["status"]) == (130, "interrupted")
     assert 0 < grid.rows[-1, 0] == pytest.approx(grid.summary["t"])
     assert "grid: interrupted" in federation.report(partner)["error"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process")
+def test_a_full_disk_stops_the_federation_and_leaves_whole_rows(federation, monkeypatch):
+    import resource
+
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # or Python would keep files cut short
+    federation.broker()
+    grid, rows = federation.grid(federation.study(SUBSCRIBE)), federation.folder / "grid.csv"
+    wait_until(rows.exists)
+    resource.prlimit(grid.pid, resource.RLIMIT_FSIZE, (3000, 3000))
+    federation.report(federation.partner(**COUPLED))
+    grid = federation.outcome(grid)
+    assert grid.status == 1 and "error: cannot write grid.csv: File too large" in grid.errors
+    assert len(grid.rows) > 5 and rows.read_bytes().endswith(b"\n")

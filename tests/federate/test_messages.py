@@ -263,3 +263,23 @@ def test_noise_is_seeded_and_of_the_stated_size(write_study):
     assert not np.array_equal(first, values(2))
     assert first[:, :-2].std(axis=0).mean() == pytest.approx(0.01, rel=0.05)
     assert np.ptp(first[:, -2:], axis=0).max() < 1e-4
+
+
+def test_a_full_disk_leaves_whole_lines_in_the_log_and_the_partner_hears(
+    write_study, tmp_path, room
+):
+    study, log = write_study(COMMANDS, outputs=["bus_7.vm"]), tmp_path / "commands.jsonl"
+    partner, heard = controller(*[(0.1, TRIP | {"id": number}) for number in range(20)]), []
+
+    def listener(*arguments):
+        try:
+            partner(*arguments)
+        except h.HelicsException as error:
+            heard.append(str(error))
+
+    gridoxide.Simulation(study)
+    with room(2000), pytest.raises(gridoxide.GridoxideError, match="jsonl: File too large"):
+        federate(study, listener, log=log)
+    numbers = [json.loads(line)["id"] for line in log.read_text().splitlines()]
+    assert numbers == list(range(len(numbers))) and 0 < len(numbers) < 20
+    assert "File too large" in heard[0]

@@ -1,28 +1,9 @@
 import signal
 import sys
-from contextlib import contextmanager
 
 import pytest
 
 from gridoxide.cli import main
-
-
-@pytest.fixture
-def room(monkeypatch):
-    """Within `with room(size):` the system refuses to let any file grow beyond `size` bytes."""
-    resource = pytest.importorskip("resource")
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-
-    @contextmanager
-    def limited(size):
-        soft, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, hard))
-        try:
-            yield
-        finally:
-            resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
-
-    return limited
 
 
 @pytest.fixture
