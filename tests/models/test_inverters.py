@@ -185,6 +185,26 @@ def test_a_ceiling_that_recedes_does_not_drag_the_current_with_it(tmp_path, meth
     assert simulation.get("gen_1_1.regca1.ip") - cleared == pytest.approx(0.3, abs=0.01)
 
 
+@pytest.mark.parametrize("x", [0.05, 0.2], ids=["below_zerox", "above_zerox"])
+@pytest.mark.parametrize(
+    ("method", "step", "share"),
+    [("trapezoidal", 5e-3, 1 / 2), ("trapezoidal", 2e-4, 1 / 2), ("rodas5p", 5e-3, 1 / 64)],
+)
+def test_the_recovery_ramp_begins_when_the_ceiling_lifts(tmp_path, x, method, step, share):
+    """The ceiling lifts once the filtered voltage is past ZEROX, and RRPWR then sets the pace."""
+    dyr, events = record("REGCA1", lvplsw=1, tfltr=0.02), fault("bus_2", 0.1, 0.25, x=x)
+    solver = {"method": method, "step": step}
+    simulation = gridoxide.Simulation(one_machine(tmp_path, dyr, 70.0, event=events, solver=solver))
+    simulation.advance_to(0.25)
+    names = "gen_1_1.regca1.ip", "gen_1_1.regca1.v_filtered", "bus_1.vm"
+    current, filtered, vm = map(simulation.get, names)
+    assert (filtered < 0.4) == (x == 0.05)
+    wait = max(0.02 * np.log((vm - filtered) / (vm - 0.4)), 0)
+    simulation.advance_to(0.265)
+    lag = 0.015 - wait - (simulation.get(names[0]) - current) / 10
+    assert abs(lag) <= share * step * (1 + 1e-6)
+
+
 @pytest.mark.parametrize("iolim", [-1.3, -0.05])
 def test_reactive_current_at_high_voltage(tmp_path, iolim):
     dyr = record("REGCA1", volim=1.05, khv=2, iolim=iolim)

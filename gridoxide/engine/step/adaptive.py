@@ -4,10 +4,10 @@ from gridoxide.engine.events.crossings import any_condition_changed, shorten_to_
 from gridoxide.engine.readout.journal import STEPS_TOO_SHORT, notify
 from gridoxide.engine.readout.observing import observe
 from gridoxide.engine.readout.rows import record_row
-from gridoxide.engine.solve.limits import project
+from gridoxide.engine.solve.limits import MARGIN, project
 from gridoxide.engine.state import DONE, Engine
-from gridoxide.engine.step.clock import SAME_INSTANT, grid_time
-from gridoxide.engine.step.effort import FACTORISATION, MOST_DEBT, charge
+from gridoxide.engine.step.clock import SAME_INSTANT, grid_time, sooner
+from gridoxide.engine.step.effort import ALLOWANCE, FACTORISATION, MOST_DEBT, charge, is_hurried
 from gridoxide.engine.step.fixed import complete_step, next_stop, step_fixed
 from gridoxide.engine.step.growth import watch_for_growth
 from gridoxide.engine.step.rodas import interpolate, place_within, try_rodas
@@ -45,13 +45,17 @@ def step_adaptive(engine: Engine, target: float) -> int:
         if not (solved and adaptive.error <= 1):
             wanted = length * min(max(factor, MOST_SHRINKING), SAFETY)
             smooth = wanted > SHORTEST_SHARE * clock.step
+            is_brief = solved and not smooth and _is_left_behind(engine, 0.0)
         elif _has_switched(engine):
-            wanted, smooth = max(length / 3, clock.step), length > STRETCH * clock.step
+            is_brief = _is_left_behind(engine, length)
+            shortest = SHORTEST_SHARE * clock.step if is_brief else clock.step
+            wanted, smooth = max(length / 3, shortest), length > STRETCH * shortest
         else:
             break
         if not smooth:
-            charge(engine, work, 0.0, False)
-            return _fall_back(engine, target)
+            # A brief step has not earned the allowance that it will get for landing.
+            charge(engine, work + ALLOWANCE * is_brief, 0.0, False)
+            return _fall_back(engine, sooner(target, stop) if is_brief else target)
         growth = 1.0
     charge(engine, work, length, stop != clock.time + wanted)
     # A step that was cut short for a stop says nothing against the longer one.
@@ -135,6 +139,20 @@ def _has_switched(engine: Engine) -> bool:
                 excess = _outrun_by(engine, limit, adaptive.length * look / LOOKS_INSIDE)
             switched |= excess > adaptive.accuracy
     return switched or (adaptive.length > STRETCH * engine.clock.step and _memory_moves(engine))
+
+
+@compiled
+def _is_left_behind(engine: Engine, elapsed: float) -> bool:
+    """Whether a bound has receded further than its state could follow in that time.
+
+    The state's rate then jumps, and the fixed rule loses up to half of the step that crosses
+    the jump. So that step is kept brief, while the run can afford it.
+    """
+    for limit in range(len(engine.limits.side)):
+        # A bound that only begins to move, at the very end of a step, has moved little.
+        if engine.limits.side[limit] and _outrun_by(engine, limit, elapsed) > MARGIN:
+            return not is_hurried(engine)
+    return False
 
 
 @compiled
