@@ -7,8 +7,6 @@ from gridoxide.engine.readout.probes import measure
 from gridoxide.engine.state import Engine
 from gridoxide.native import compiled
 
-_NONE = -1
-
 
 @compiled
 def angle_of(engine: Engine, machine: int) -> float:
@@ -113,8 +111,7 @@ def _mean_travel(engine: Engine, first: int, stop: int, island: int) -> float:
 @compiled
 def take_machines(engine: Engine) -> bool:
     """Add the present point to the figures. False if synchronism is lost."""
-    machines, swing = engine.watch.machines, engine.watch.machines.swing
-    widest = _NONE
+    machines, swing, widest = engine.watch.machines, 0.0, 0
     for group in range(machines.groups):
         least = least_moved = math.inf
         most = most_moved = -math.inf
@@ -133,7 +130,7 @@ def take_machines(engine: Engine) -> bool:
         machines.fastest = max(machines.fastest, slip)
         if most_moved - least_moved > swing:
             swing, widest = most_moved - least_moved, group
-    machines.swing = swing
+    machines.swing, machines.present_swing = max(machines.swing, swing), swing
     if swing <= engine.watch.swing_limit:
         return True
     _name_the_pair(engine, widest)

@@ -24,6 +24,7 @@ from gridoxide.engine.watch.voltages import (
 from gridoxide.native import compiled, lanes, pairs
 
 MOST_LOOKS = 16  # inside one adaptive step, beside those for samples and for a recovery's end
+NEAR_LIMIT = 0.75  # share of the swing limit, from which no point of the grid is passed over
 
 
 @compiled
@@ -81,7 +82,8 @@ def watch_inside(engine: Engine, length: float) -> None:
     stride, period = int(length / clock.step / MOST_LOOKS) + 1, steps_per_sample(clock.step)
     tick, moved = clock.tick, False
     while watch.ending == RUNNING:
-        ahead = tick + stride
+        is_near_limit = watch.machines.present_swing > NEAR_LIMIT * watch.swing_limit
+        ahead = tick + (1 if is_near_limit else stride)
         if is_sampling(engine):
             ahead = min(ahead, (tick // period + 1) * period)
         if watch.recovery.is_low and ahead > tick + 1:

@@ -28,6 +28,7 @@ class Machines(Struct):
     groups: int = 0
     separation: float = 0.0
     swing: float = 0.0
+    present_swing: float = 0.0
     ahead: int = -1
     behind: int = -1
     slowest: float = math.inf  # slip of an island
