@@ -25,7 +25,7 @@ def run(
 
         loaded = open_study(study, assignments, {"--out": out, "--plot": plot})
         figure = Plot(plot) if plot else None
-        simulation = gridoxide.Simulation(loaded)
+        simulation = gridoxide.Simulation(loaded, stops_at_end=True)
         stop: BaseException | None = None
         try:
             with simulation.record(*(each for each in (out, figure) if each)):

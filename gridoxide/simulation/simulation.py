@@ -40,10 +40,19 @@ _WORK_PER_CALL = 4_000_000
 class Simulation:
     """A study, at a flat start at time 0. One thread at a time may use it."""
 
-    def __init__(self, study: StudySource | Study, overrides: Mapping[str, Any] | None = None):
+    def __init__(
+        self,
+        study: StudySource | Study,
+        overrides: Mapping[str, Any] | None = None,
+        *,
+        stops_at_end: bool = False,
+    ):
+        """With `stops_at_end`, an event after the study's end gets a warning."""
         began = perf_counter()
         loaded = study if isinstance(study, Study) else load_study(study, overrides)
         self._system = system = System(loaded)
+        if stops_at_end:
+            system.script.warn_of_late_events(system.warnings)
         self._engine, self._address = system.engine, system.memory.address
         self._blank = system.memory.saved.copy()
         self._recorder: Recorder | None = None

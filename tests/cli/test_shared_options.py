@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 
+from gridoxide_federate.config import Config
 from in_process import command
 
 COMMANDS = ["run", "check", "screen", "modes", "response", "linearize", "federate"]
@@ -94,3 +95,9 @@ def test_two_outputs_cannot_meet_through_a_link(study, name):
     done = command(name, study, "--out", "rows.csv", "--plot", "plot.png")
     assert (done.status, study.with_name("rows.csv").exists()) == (2, False)
     assert "--out and --plot both name" in done.stderr
+
+
+def test_an_assignment_overrides_a_helics_config(study):
+    (config := study.with_name("grid.json")).write_text('{"period": 0.5}')
+    assert Config(config, None).simulation(study).exchange == 0.5
+    assert Config(config, None).simulation(study, ["interface.exchange=0.1"]).exchange == 0.1

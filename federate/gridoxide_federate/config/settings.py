@@ -76,7 +76,7 @@ class Config:
         if self._period and not draft.origin.setters("interface", "exchange"):
             overrides["interface"] = {"exchange": self._period}
         try:
-            return Simulation(draft, overrides)
+            return Simulation(draft, overrides, stops_at_end=True)
         except InputError as error:
             if helics and "[helics" in str(error):
                 hint = f"The interfaces of {self.path} count as tables after the study's own."

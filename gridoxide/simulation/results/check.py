@@ -13,6 +13,7 @@ from gridoxide.system.system import System
 
 def check_study(study: Study) -> dict[str, Any]:
     system = System(study)
+    system.script.warn_of_late_events(system.warnings)
     flow, residual = fill_start(system, {})
     grid, live = system.grid, np.flatnonzero(flow.voltage)
     vm = np.abs(flow.voltage)

@@ -39,7 +39,7 @@ class Result:
 
 def run(study: StudySource) -> Result:
     """Run to the study's end. A `SimulationError` carries the rows so far as its `result`."""
-    simulation = Simulation(study)
+    simulation = Simulation(study, stops_at_end=True)
     names = [signal.name for signal in simulation.outputs]
     values = simulation._system.study.solver.rows * (1 + len(names))
     if values > MOST_VALUES_IN_MEMORY:

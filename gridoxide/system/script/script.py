@@ -9,8 +9,10 @@ from gridoxide.devices.controller.kind import Controllers
 from gridoxide.devices.kind import Case
 from gridoxide.devices.signal_tables import SignalTables
 from gridoxide.devices.signals import Resolved, Signals
+from gridoxide.devices.warnings import Warnings
 from gridoxide.engine import state
-from gridoxide.errors import InputError
+from gridoxide.engine.step.clock import SAME_INSTANT
+from gridoxide.errors import InputError, listing
 from gridoxide.study import Action
 from gridoxide.system.script.commands import Command, Commands, write_table
 from gridoxide.system.script.problems import Problems
@@ -98,6 +100,15 @@ class Script:
                 if endpoint.input:
                     signals.resolve(endpoint.input, "input")
         return inputs
+
+    def warn_of_late_events(self, warnings: Warnings) -> None:
+        """For a host that stops at the study's end. Others may advance past it."""
+        end, events = self._study.solver.end, zip(self.labels, self._study.events, strict=False)
+        late = [f"{label} at {e.t:.9g} s" for label, e in events if e.t > end + SAME_INSTANT]
+        if late:
+            start = f"The run ends at {end:.9g} s, and so never reaches"
+            cure = "Raise [solver] end, or change the time."
+            warnings.warn(f"{start} {', '.join(late)}. {cure}", f"{start} {listing(late)}. {cure}")
 
     def command_table(self) -> state.Commands:
         return state.Commands(
