@@ -1,6 +1,6 @@
 """The errors that gridoxide raises, and the wording that their messages share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
@@ -58,7 +58,7 @@ def listing(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + rest
 
 
-def refuse(problems: Sequence[str], error: type[InputError] = InputError) -> None:
+def refuse(problems: Sequence[str], error: Callable[[str], InputError] = InputError) -> None:
     """Raise one error for all of `problems`, if there are any."""
     if problems:
         most = _MOST_PROBLEMS

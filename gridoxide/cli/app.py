@@ -11,7 +11,10 @@ from typer.core import TyperGroup
 from gridoxide.cli.check import check
 from gridoxide.cli.console import BAD_INPUT, FAILED, print_json_error
 from gridoxide.cli.demo import demo
+from gridoxide.cli.init import init
+from gridoxide.cli.listing import list_elements
 from gridoxide.cli.run import run
+from gridoxide.cli.schema import schema
 from gridoxide.cli.screen import screen
 from gridoxide.cli.small_signal import linearize, modes, response, thevenin
 from gridoxide.cli.streams import guarded_streams
@@ -54,11 +57,14 @@ def main() -> None:
     )
     app.callback()(_options)
     app.command()(demo)
+    app.command()(init)
+    app.command("list")(list_elements)
     app.command()(run)
     app.command()(check)
     app.command()(screen)
     for command in (modes, response, thevenin, linearize):
         app.command()(command)
+    app.command()(schema)
     for entry in entry_points(group="gridoxide.commands"):
         app.command(entry.name)(entry.load())
     # A request to stop unwinds as Ctrl-C does, so that results reach the disk.

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +10,7 @@ import typer
 import gridoxide
 from gridoxide.cli.console import Reporter, reporting
 from gridoxide.cli.studies import Assignments, StudyFile, open_study
+from gridoxide.cli.tables import table
 
 if TYPE_CHECKING:
     from gridoxide.analysis.modal import Modes
@@ -112,7 +112,7 @@ def response(
         (name, f"{abs(curve).max():.4g} {pairs[name]}", f"{frequencies[abs(curve).argmax()]:.4g}")
         for name, curve in list(curves.items())[:_ROWS_SHOWN]
     ]
-    lines = _table(("Output / input", "Largest gain", "At, Hz"), rows)
+    lines = table(("Output / input", "Largest gain", "At, Hz"), rows)
     _print(as_json, report, lines + _more(len(curves) - len(rows), "pairs"), out, plot)
 
 
@@ -143,7 +143,7 @@ def thevenin(
         (bus, f"{z.real:.5f}", f"{z.imag:.5f}", f"{mva:.1f}", f"{ka:.2f}" if ka else "")
         for bus, z, mva, ka in zip(*columns, strict=True)
     ]
-    lines = _table(("Bus", "R, pu", "X, pu", "Short circuit, MVA", "kA"), rows)
+    lines = table(("Bus", "R, pu", "X, pu", "Short circuit, MVA", "kA"), rows)
     ending = f"Impedances are on {found.base_mva:g} MVA. --json has the mutual ones too."
     _print(as_json, report, [*lines, ending])
 
@@ -253,14 +253,9 @@ def _describe_modes(found: "Modes", most: int) -> list[str]:
     within = " between {:g} and {:g} Hz".format(*found.band) if found.band else ""
     return [
         f"{found.states} states at t = {found.time:g} s; {verdict}{scope}. Least damped{within}:",
-        *_table(("Hz", "Damping, %", "Eigenvalue, 1/s", "Participation"), rows),
+        *table(("Hz", "Damping, %", "Eigenvalue, 1/s", "Participation"), rows),
         *_more(len(found.modes) - len(shown), "modes"),
     ]
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows)]
 
 
 def _more(count: int, things: str) -> list[str]:

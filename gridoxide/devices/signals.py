@@ -140,6 +140,17 @@ class Signals:
             f"{suggestion(attribute, columns)}{known}"
         )
 
+    def of_element(self, name: str) -> dict[str, dict[str, str]]:
+        """The unit of each of its outputs, inputs and parameters, by attribute."""
+        found: dict[str, dict[str, str]] = {"outputs": {}, "inputs": {}, "parameters": {}}
+        is_known = name in self._elements or name in self._aliases
+        for family, row in self._families_of(name) if is_known else ():
+            for use, units in found.items():
+                for attribute, column in getattr(family, use).items():
+                    with suppress(InputError):
+                        units.setdefault(attribute, _resolved(name, column, row).signal.unit)
+        return found
+
     def _families_of(self, name: str) -> list[tuple[Family, int]]:
         own, beside = self.element(name), self._beside.get(name)
         return [own, beside] if beside else [own]

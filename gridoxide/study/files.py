@@ -1,6 +1,7 @@
 """Finds the files that a study names."""
 
 import logging
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,15 @@ from pydantic import ValidationInfo
 from gridoxide.errors import suggestion
 from gridoxide.study.origin import Origin
 
+UNWRITABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+"""Control characters, and bytes of a file's name that are not UTF-8."""
+
 
 def locate(written: Any, info: ValidationInfo) -> Any:
     """An absolute path, if what is written is text. Pydantic refuses anything else."""
     if not isinstance(written, str) or not written:
         return written
-    if not written.isprintable():
+    if UNWRITABLE.search(written):
         raise ValueError(
             f"{written!r} holds an unprintable character; in double quotes, a backslash starts "
             "an escape. Write the path with forward slashes, or in single quotes."

@@ -44,7 +44,7 @@ class Processes(ExitStack):
         """Returns its address."""
         port = free_ports()
         options = f"-f{federates}", f"--local_interface={LOOPBACK}", f"--port={port}"
-        self.start("broker", _broker_program(), "--coretype=zmq", *options)
+        self.start("broker", broker_program(), "--coretype=zmq", *options)
         return f"{LOOPBACK}:{port}"
 
     def wait(self) -> None:
@@ -69,7 +69,7 @@ class Processes(ExitStack):
         return self._folder / f"{name}.{stream}"
 
 
-def _broker_program() -> str:
+def broker_program() -> str:
     """The program itself: the script that pip puts on the path would leave it running."""
     package = find_spec("helics")
     folder = Path(package.origin).parent / "install" / "bin" if package and package.origin else None

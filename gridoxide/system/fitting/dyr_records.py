@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from gridoxide.devices import DeviceModel
 from gridoxide.devices.equipment import Fitted
@@ -10,7 +11,13 @@ from gridoxide.devices.warnings import Warnings
 from gridoxide.errors import InputError, listing, refuse
 from gridoxide.formats import DyrRecord
 from gridoxide.language import Label
-from gridoxide.system.fitting.unknown import Library, only_equipment, refuse_unknown, stated_role
+from gridoxide.system.fitting.unknown import (
+    Library,
+    UnsupportedModels,
+    only_equipment,
+    refuse_unknown,
+    stated_role,
+)
 
 # A user model's fields follow its name, IC, IT, NI, NC, NS and NV; and for a load's, NRI.
 _USER_HEADERS = {"USRMDL": 7, "USRLOD": 8}
@@ -40,7 +47,8 @@ def fit_records(case: Case, records: list[DyrRecord], library: Library) -> None:
             _fit(record, library[record.model], case)
         except InputError as error:
             problems.append(str(error))
-    refuse(problems)
+    unread = [record.model for record in records if not library[record.model].has_record]
+    refuse(problems, partial(UnsupportedModels, models=unread) if unread else InputError)
 
 
 def _fit(record: DyrRecord, model: type[DeviceModel], case: Case) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from gridoxide.devices import DeviceModel
 from gridoxide.devices.warnings import Warnings
@@ -45,6 +45,14 @@ _ROLE_BY_IC = {
 }
 
 
+class UnsupportedModels(InputError):
+    """Records that cannot be read. `models` are their names, as ignore_models takes them."""
+
+    def __init__(self, message: str, models: Iterable[str] = ()):
+        super().__init__(message)
+        self.models = list(dict.fromkeys(models))
+
+
 def stated_role(record: DyrRecord) -> str:
     """What a user model's header says that it is."""
     if record.model == "USRLOD":
@@ -81,7 +89,7 @@ def refuse_unknown(records: list[DyrRecord], library: Library, roles: Mapping[in
         table.append(f"  {model}: {found}.{_nearest(model, roles[lines[0]], library)}")
     names = ", ".join(f'"{model}"' for model in unknown)
     table.append(f"Replace them, or leave them out with ignore_models = [{names}] under [grid].")
-    raise InputError("\n".join(table))
+    raise UnsupportedModels("\n".join(table), unknown)
 
 
 def _nearest(name: str, role: str, library: Library) -> str:

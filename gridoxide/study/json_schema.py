@@ -1,0 +1,58 @@
+"""A JSON Schema of the study file, from which editors complete and check its keys."""
+
+import json
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from gridoxide.study.actions import SETTINGS, SETTINGS_OF_TYPE, Change
+from gridoxide.study.schema import Study
+
+# The keys that hold dots, which TOML nests unless they are quoted.
+_DOTTED = {"Study": "parameters", "HelicsTable": "subscribe", "TelemetryTable": "noise"}
+
+
+class _ForToml(GenerateJsonSchema):
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        """TOML has no null."""
+        return self.generate_inner(schema["schema"])
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        table = super().model_schema(schema)
+        # A class's name and docstring are for those who read the code.
+        table.pop("title", None)
+        table.pop("description", None)
+        for key in table["properties"].values():
+            if "description" in key:
+                key["description"] = f"Write {key['description']}."
+            if not isinstance(key.get("default"), bool | int | float | str):
+                key.pop("default", None)
+        if issubclass(schema["cls"], Change):
+            table["allOf"] = [
+                {
+                    "if": {"properties": {"type": {"const": kind}}, "required": ["type"]},
+                    "then": {"properties": dict.fromkeys(sorted(SETTINGS - {*settings}), False)},
+                }
+                for kind, settings in SETTINGS_OF_TYPE.items()
+            ]
+        return table
+
+
+def schema_text() -> str:
+    """In draft 7, which every TOML editor reads."""
+    schema = Study.model_json_schema(
+        ref_template="#/definitions/{model}", schema_generator=_ForToml
+    )
+    definitions = schema.pop("$defs")
+    for name, key in _DOTTED.items():
+        dotted = (schema if name == "Study" else definitions[name])["properties"][key]
+        value = {"$ref": f"#/definitions/{key}"}
+        nested = {"type": "object", "additionalProperties": value}
+        definitions[key] = {"anyOf": [dotted["additionalProperties"], nested]}
+        dotted |= nested
+    heading = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "gridoxide study"}
+    return json.dumps(heading | schema | {"definitions": definitions}, indent=1) + "\n"
