@@ -1,5 +1,6 @@
 """Starts a demo's processes, waits for them, and leaves none behind."""
 
+import errno
 import random
 import socket
 import subprocess
@@ -8,7 +9,7 @@ import time
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
-from shutil import which
+from shutil import disk_usage, which
 
 from gridoxide.errors import GridoxideError
 
@@ -55,6 +56,9 @@ class Processes(ExitStack):
                 if process.poll() == 0:
                     del self._running[name]
                 elif process.returncode is not None:
+                    # On a full disk it could not write its words either.
+                    if not disk_usage(self._folder).free:
+                        raise OSError(errno.ENOSPC, "No space left on device")
                     words = self.output(name, "err") or self.output(name)
                     raise GridoxideError(f"the demo's {name} failed:\n{words[-2000:].strip()}")
             if time.monotonic() > deadline:
