@@ -33,6 +33,7 @@ nav:
   - Home: index.md
   - Guides:
       - Study a grid:
+          - guides/verdict.md
           - guides/clearing-time.md
           - guides/screening.md
           - guides/small-signal.md
@@ -67,6 +68,7 @@ nav:
       - reference/study-file.md
       - reference/signals.md
       - reference/case-files.md
+      - reference/verdict.md
       - reference/screening.md
       - reference/small-signal.md
       - python.md

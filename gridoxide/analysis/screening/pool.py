@@ -49,7 +49,8 @@ class Pool:
             try:
                 outcome = run(contingency.events)
                 if bisect:
-                    find_critical_clearing(outcome, contingency.events, runner, run)
+                    trial = partial(run, is_trial=True)
+                    find_critical_clearing(outcome, contingency.events, runner, trial)
                 return outcome
             finally:
                 self._idle.append(runner)

@@ -55,7 +55,9 @@ class Runner:
         )
         self._looks = np.arange(0, base.solver.end, steps * base.solver.step).tolist()
 
-    def run(self, name: str, events: Sequence[Event], poll: Callable[[], None]) -> Outcome:
+    def run(
+        self, name: str, events: Sequence[Event], poll: Callable[[], None], is_trial: bool = False
+    ) -> Outcome:
         """`poll` is called every few hundredths of a second, and may raise to end the run."""
         simulation, warnings = self.simulation, self.system.warnings.messages
         simulation.restore(self.start)
@@ -65,6 +67,8 @@ class Runner:
             self._play(events, poll)
         except SimulationError as error:
             failure = [str(error).partition("\n")[0]]
+        if is_trial:  # only its status is wanted, and a fit costs as much as a small run
+            self.system.engine.watch.ring_down.count = 0
         outcome = Outcome(name, **simulation.summary()["stability"])
         if outcome.ahead:
             outcome.notes.append(f"{outcome.ahead} runs ahead of {outcome.behind}.")
