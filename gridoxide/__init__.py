@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 from gridoxide.errors import GridoxideError, InputError, SimulationError
 
 if TYPE_CHECKING:
+    from gridoxide.analysis.flow_tables import power_flow
     from gridoxide.analysis.impedance import thevenin
     from gridoxide.analysis.linear import linearize
     from gridoxide.analysis.modal import modes
     from gridoxide.simulation import Portable, Result, Signal, Simulation, run
+    from gridoxide.simulation.results.reading import read_result
 
 __all__ = [
     "GridoxideError",
@@ -21,12 +23,16 @@ __all__ = [
     "SimulationError",
     "linearize",
     "modes",
+    "power_flow",
+    "read_result",
     "run",
     "thevenin",
 ]
 _HOMES = {
     "linearize": "analysis.linear",
     "modes": "analysis.modal",
+    "power_flow": "analysis.flow_tables",
+    "read_result": "simulation.results.reading",
     "thevenin": "analysis.impedance",
 }
 

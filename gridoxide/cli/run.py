@@ -15,20 +15,24 @@ def run(
     out: Annotated[
         Path | None, typer.Option(help="Stream outputs to this CSV or .parquet file.")
     ] = None,
-    plot: Annotated[Path | None, typer.Option(help="Plot them to a PNG, SVG or PDF file.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Plot the run to a PNG, SVG or PDF file.")
+    ] = None,
     assignments: Assignments = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Run a study from its start to its end."""
     with reporting(as_json) as reporter:
-        from gridoxide.cli.plot import Plot
+        from gridoxide.cli.plot import Plot, check_plot_path
 
         loaded = open_study(study, assignments, {"--out": out, "--plot": plot})
-        figure = Plot(plot) if plot else None
+        if plot:
+            check_plot_path(plot)
         simulation = gridoxide.Simulation(loaded, stops_at_end=True)
+        figure = Plot(plot, simulation) if plot else None
         stop: BaseException | None = None
         try:
-            with simulation.record(*(each for each in (out, figure) if each)):
+            with simulation.record(*([out] if out else []), *(figure.targets if figure else ())):
                 simulation.advance_to(simulation.end, lambda t: reporter.advance(t, simulation.end))
         except (gridoxide.SimulationError, KeyboardInterrupt) as error:
             stop = error
@@ -36,7 +40,7 @@ def run(
         if isinstance(stop, KeyboardInterrupt):
             summary["status"] = "interrupted"
         if figure:
-            figure.save(simulation.outputs, study.name)
+            figure.save(summary)
         reporter.finish()
         if as_json:
             reporter.print_json(summary, stop)

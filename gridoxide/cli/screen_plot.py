@@ -1,5 +1,6 @@
 """A plot of a sweep: for each figure, the contingencies that are worst by it."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,7 +23,7 @@ def plot_ranking(rows: Sequence[Ranked], path: Path, title: str) -> None:
 
     panels = [
         ("t", "Not stable: time of the ending (s)", [r for r in rows if r["status"] != "stable"]),
-        ("angle_separation", "Angle separation (rad)", by("angle_rank")),
+        ("angle_separation", "Angle separation (degrees)", by("angle_rank")),
         ("voltage_recovery", "Voltage recovery (s)", by("voltage_rank")),
         ("frequency_nadir", "Frequency nadir (Hz)", by("frequency_rank")),
         (
@@ -72,4 +73,4 @@ def _mark(key: str, row: Ranked) -> tuple[float, str]:
         return 0.0, "none is stable"
     if key == "critical_clearing" and row["unstable_clearing"] is None:
         return row[key], "or more"
-    return row[key], ""
+    return math.degrees(row[key]) if key == "angle_separation" else row[key], ""

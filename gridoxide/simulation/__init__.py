@@ -2,7 +2,8 @@
 
 from gridoxide.devices.signals import Signal
 from gridoxide.simulation.portable import Portable
-from gridoxide.simulation.results.run import Result, run
+from gridoxide.simulation.results.result import Result
+from gridoxide.simulation.results.run import run
 from gridoxide.simulation.simulation import Simulation
 
 __all__ = ["Portable", "Result", "Signal", "Simulation", "run"]

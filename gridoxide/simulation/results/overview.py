@@ -14,10 +14,17 @@ class Overview:
 
     `angle` is in degrees from the island's centre of inertia, or from its infinite bus, and
     `frequency` is each machine's own, in Hz. Both are NaN while a machine is tripped. `voltage` is
-    in pu, and 0 at a dead bus.
+    in pu, and 0 at a dead bus. `bus_angle`, which needs `voltages`, is as `angle` but for any whole
+    turns, and NaN at a dead bus.
     """
 
-    def __init__(self, simulation: "Simulation", sink: "Sink", voltages: bool = True):
+    def __init__(
+        self,
+        simulation: "Simulation",
+        sink: "Sink",
+        voltages: bool = True,
+        bus_angles: bool = False,
+    ):
         system, names = simulation._system, source_names(simulation._system.case)
         self.sink = sink
         self.machines = [names[source] for source in system.engine.watch.machines.source]
@@ -26,4 +33,5 @@ class Overview:
         self.angle = slice(self.outputs.stop, self.outputs.stop + len(self.machines))
         self.frequency = slice(self.angle.stop, self.angle.stop + len(self.machines))
         self.voltage = slice(self.frequency.stop, self.frequency.stop + len(self.buses))
-        self.width: int = self.voltage.stop
+        self.bus_angle = slice(self.voltage.stop, self.voltage.stop + bus_angles * len(self.buses))
+        self.width: int = self.bus_angle.stop
