@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from pathlib import Path
 
 import numpy as np
+import orjson
 from pydantic_core import to_json
 
 from gridoxide.devices.signals import Signal
@@ -115,8 +116,12 @@ def file_sink(
 @contextmanager
 def _csv_sink(system: System, path: Path, outputs: Sequence[Signal]) -> Iterator[Sink]:
     def sink(rows: Values) -> None:
-        # JSON's shortest round-trip digits, ten times as fast as `repr` gives them.
-        file.add(to_json(rows.tolist())[2:-2].replace(b"],[", b"\n") + b"\n")
+        # JSON's shortest round-trip digits, far faster than `repr` gives them.
+        if np.isfinite(rows).all():
+            lines = [orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] for row in rows]
+        else:  # orjson would write null
+            lines = [to_json(row)[1:-1] for row in rows.tolist()]
+        file.add(b"\n".join([*lines, b""]))
 
     _refuse_huge(system, path, len(outputs), _BYTES_IN_CSV)
     with closing(LineFile(path)) as file:
