@@ -38,13 +38,14 @@ def run(
     log: _StrPath | None = None,
     realtime: float | None = None,
     config: _StrPath | None = None,
+    report: _StrPath | None = None,
 ) -> dict[str, Any]:
     """Does what `gridoxide federate` does, in any thread, and returns the summary."""
     from gridoxide_federate.config.options import chosen_options
     from gridoxide_federate.lifecycle.federate import Federate
 
-    out, log, config = (Path(path) if path else None for path in (out, log, config))
-    options = chosen_options(name, core, broker, timeout, out, log, realtime, config, True)
+    out, log, config, report = (Path(path) if path else None for path in (out, log, config, report))
+    options = chosen_options(name, core, broker, timeout, out, log, realtime, config, report, True)
     simulation = options.config.simulation(study)
     summary, stop = Federate(simulation, options).run()
     if stop:

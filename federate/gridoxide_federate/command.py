@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gridoxide.cli import Assignments, StudyFile, reporting, verdict_lines
+from gridoxide.cli import Assignments, ReportFile, StudyFile, reporting, verdict_lines
 from gridoxide_federate.broker.address import CORES, LOOPBACK
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ def federate(
         float | None,
         typer.Option(help="Keep pace with the wall clock, times this speed.", metavar="SPEED"),
     ] = None,
+    report: ReportFile = None,
     assignments: Assignments = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
@@ -54,7 +55,7 @@ def federate(
         from gridoxide_federate.config.options import chosen_options
         from gridoxide_federate.lifecycle.federate import Federate
 
-        options = chosen_options(name, core, broker, timeout, out, log, realtime, config)
+        options = chosen_options(name, core, broker, timeout, out, log, realtime, config, report)
         simulation = options.config.simulation(study, assignments)
         grid = Federate(simulation, options, lambda t: reporter.advance(t, simulation.end))
         federates.append(grid)
@@ -63,18 +64,19 @@ def federate(
         if as_json:
             reporter.print_json(summary, stop)
         else:
-            print(_describe(summary, out))
+            print(_describe(summary, out, report))
         if stop:
             raise stop
 
 
-def _describe(summary: dict[str, Any], out: Path | None) -> str:
+def _describe(summary: dict[str, Any], *files: Path | None) -> str:
     ending = "Completed" if summary["status"] == "completed" else "Stopped"
     progress = (
         f"{ending} at t = {summary['t']:g} s: {summary['steps']} steps and "
         f"{summary['events_applied']} events."
     )
-    return "\n".join([progress, *verdict_lines(summary), *([f"Wrote {out}."] if out else [])])
+    written = (f"Wrote {file}." for file in files if file)
+    return "\n".join([progress, *verdict_lines(summary), *written])
 
 
 @contextmanager

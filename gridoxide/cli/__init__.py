@@ -2,10 +2,11 @@
 
 from gridoxide.cli.app import main
 from gridoxide.cli.console import reporting, verdict_lines
-from gridoxide.cli.studies import Assignments, StudyFile, draft_study, open_study
+from gridoxide.cli.studies import Assignments, ReportFile, StudyFile, draft_study, open_study
 
 __all__ = [
     "Assignments",
+    "ReportFile",
     "StudyFile",
     "draft_study",
     "main",

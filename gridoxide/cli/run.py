@@ -7,7 +7,7 @@ import typer
 
 import gridoxide
 from gridoxide.cli.console import reporting, verdict_lines
-from gridoxide.cli.studies import Assignments, StudyFile, open_study
+from gridoxide.cli.studies import Assignments, ReportFile, StudyFile, open_study
 
 
 def run(
@@ -18,6 +18,7 @@ def run(
     plot: Annotated[
         Path | None, typer.Option(help="Plot the run to a PNG, SVG or PDF file.")
     ] = None,
+    report: ReportFile = None,
     assignments: Assignments = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
@@ -25,14 +26,20 @@ def run(
     with reporting(as_json) as reporter:
         from gridoxide.cli.plot import Plot, check_plot_path
 
-        loaded = open_study(study, assignments, {"--out": out, "--plot": plot})
+        loaded = open_study(study, assignments, {"--out": out, "--plot": plot, "--report": report})
         if plot:
             check_plot_path(plot)
         simulation = gridoxide.Simulation(loaded, stops_at_end=True)
         figure = Plot(plot, simulation) if plot else None
+        targets, page = [out, *(figure.targets if figure else ())], None
+        if report:
+            from gridoxide.cli.report import RunReport
+
+            page = RunReport(report, simulation)
+            targets.append(page.target())
         stop: BaseException | None = None
         try:
-            with simulation.record(*([out] if out else []), *(figure.targets if figure else ())):
+            with simulation.record(*filter(None, targets)):
                 simulation.advance_to(simulation.end, lambda t: reporter.advance(t, simulation.end))
         except (gridoxide.SimulationError, KeyboardInterrupt) as error:
             stop = error
@@ -41,11 +48,13 @@ def run(
             summary["status"] = "interrupted"
         if figure:
             figure.save(summary)
+        if page:
+            page.write(summary, stop)
         reporter.finish()
         if as_json:
             reporter.print_json(summary, stop)
         else:
-            print(_describe(summary, out, plot))
+            print(_describe(summary, out, plot, report))
         if stop:
             raise stop
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from gridoxide.cli.console import reporting
-from gridoxide.cli.studies import Assignments, StudyFile, open_study
+from gridoxide.cli.studies import Assignments, ReportFile, StudyFile, open_study
 from gridoxide.errors import GridoxideError, InputError, listing
 
 _SHOWN_ROWS = 10
@@ -49,6 +49,7 @@ def screen(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    report: ReportFile = None,
     assignments: Assignments = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print every row as JSON.")] = False,
 ) -> None:
@@ -65,9 +66,13 @@ def screen(
         if workers and scheduler is not None:
             raise InputError("--workers counts local threads. Leave it out with --scheduler.")
         plot, record = plot or out.with_suffix(".png"), out.with_name(f"{out.name}.resume")
-        written = {"--out": out, "--plot": plot, "the sweep's record": record}
+        written = {"--out": out, "--plot": plot, "--report": report, "the sweep's record": record}
         loaded = open_study(study, assignments, written)
         check_plot_path(plot)
+        if report:
+            from gridoxide.cli.report import check_report_path, write_sweep_report
+
+            check_report_path(report)
         sweep = Sweep(loaded, record, [kind.value for kind in each or []], critical_clearing)
         total, stop = len(sweep.contingencies), None
         if sweep.resumed:
@@ -97,13 +102,20 @@ def screen(
             "warnings": list(sweep.warnings.messages),
             "contingencies": rows,
         }
+        if report:
+            try:
+                write_sweep_report(report, loaded, sweep, summary, reporter.show)
+            except KeyboardInterrupt as error:
+                stop = error
         reporter.finish()
         if as_json:
             reporter.print_json(summary, stop)
         elif rows:
             print(f"{_describe(summary)}\nWrote {out} and {plot}.")
+        if report and not as_json:
+            print(f"Wrote {report}.")
         if stop:
-            if rows:
+            if rows and sweep.done < total:
                 reporter.line(f"The same command resumes from {record}.")
             raise stop
 

@@ -20,6 +20,9 @@ Assignments = Annotated[
         help="Override a key of the study, as in solver.step=0.001 or event.2.t=1.2. Repeatable.",
     ),
 ]
+ReportFile = Annotated[
+    Path | None, typer.Option(help="Write the verdict, curves, timeline and map to this HTML file.")
+]
 
 
 def draft_study(source: "StudySource", assignments: Sequence[str] | None) -> "Draft":

@@ -24,6 +24,7 @@ class Options:
     log: Path | None
     realtime: float | None
     config: Config
+    report: Path | None
 
     def __post_init__(self) -> None:
         timeout, speed = self.timeout, self.realtime
@@ -42,6 +43,7 @@ def chosen_options(
     log: Path | None,
     realtime: float | None,
     config: Path | None,
+    report: Path | None = None,
     in_process: bool = False,
 ) -> Options:
     """Takes each option from its argument, or else the HELICS config, or else its default."""
@@ -62,4 +64,4 @@ def chosen_options(
         if makes_broker:
             file.ignore("autobroker")  # HELICS makes one only for the inproc core
     speed = file.realtime if realtime is None else realtime
-    return Options(file.name, connection, timeout, out, log, speed, file)
+    return Options(file.name, connection, timeout, out, log, speed, file, report)

@@ -8,6 +8,7 @@ from gridoxide_federate.inputs.clash_warnings import ClashWarnings
 from gridoxide_federate.inputs.combining import LoadSums, rule_for
 from gridoxide_federate.inputs.feeds import Arrival, Feed, arrivals
 from gridoxide_federate.inputs.orders import Orders
+from gridoxide_federate.inputs.timeline_notes import TimelineNotes
 from gridoxide_federate.shared.context import Context
 
 
@@ -54,6 +55,7 @@ class Inputs:
         self._arrived: list[Arrival] = []
         self._ramp_targets: dict[str, float] = {}
         self._cached = _CachedValues(self._simulation)
+        self._notes = TimelineNotes(context.timeline, senders) if context.timeline else None
 
     def listen(self) -> bool:
         """Reads the new values, and keeps them for `apply`. True if there are any."""
@@ -67,7 +69,17 @@ class Inputs:
             self._note_port_powers()
         if not self._arrived:
             return {}
-        arrived, self._arrived, changed = self._arrived, [], {}
+        arrived, self._arrived = self._arrived, []
+        if not self._notes:
+            return self._set(arrived)
+        aims = {name: self._ramp_targets.get(name, self._cached[name]) for name in self._ramped}
+        changed = self._set(arrived)
+        ramps = {name: aim for name, aim in self._ramp_targets.items() if aim != aims.get(name)}
+        self._notes.note(self._simulation.time, arrived, changed | ramps)
+        return changed
+
+    def _set(self, arrived: list[Arrival]) -> dict[str, float]:
+        changed = {}
         arbitrated = [each for each in arrived if each[1] in self._arbiters]
         if arbitrated:
             arrived = [each for each in arrived if each[1] not in self._arbiters]

@@ -38,9 +38,9 @@ class Federate:
         self._warnings = Warnings()
         for warning in options.config.warnings:
             self._warnings.warn(warning)
-        written = {"--out": options.out, "--log": options.log}
+        written = {"--out": options.out, "--log": options.log, "--report": options.report}
         refuse_overwriting(written, [*simulation.files, options.config.path])
-        self._files = ResultFiles(simulation, options.out, options.log)
+        self._files = ResultFiles(simulation, options.out, options.log, options.report)
         self._helics: HelicsFederate | None = None
         self._partners: Partners | None = None
         self._parts: Parts | None = None
@@ -65,6 +65,8 @@ class Federate:
         elif stop:
             status = stop.status if isinstance(stop, SimulationError) else "federation_failed"
             summary["status"] = status
+        if self._files.report:
+            self._files.report.write(summary, stop)
         return summary, stop
 
     def _take_part(self) -> None:
@@ -95,6 +97,8 @@ class Federate:
         context = Context(
             self._simulation, self._options.config, helics, self._supervisor, self._warnings
         )
+        if self._files.report:
+            context.timeline = self._files.report.commands
         self._partners = context.partners
         parts = wait_for(Parts, context, self._files, self._options.realtime, self._report)
         self._parts = parts

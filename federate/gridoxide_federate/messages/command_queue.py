@@ -125,6 +125,8 @@ class CommandQueue:
         is_late = command.due is not None and command.due < time - SAME_INSTANT / PER_SECOND
         remark = "it arrived after its time, and acted on arrival." if is_late else ""
         self._report(received, "applied" if changed else "unchanged", remark)
+        if timeline := self._context.timeline:
+            timeline.note(self._simulation.time, sender, event, changed)
         self._orders.note_command(event, sender)
         if not is_summand:
             self._clashes.note_command(event, sender)
@@ -140,6 +142,8 @@ class CommandQueue:
         if outcome in self.counts:
             self.counts[outcome] += 1
         self._write(received, result)
+        if outcome == "refused" and self._context.timeline:
+            self._context.timeline.note_refusal(now, sender, reason)
         if reason:
             shown = "".join(letter if letter.isprintable() else "?" for letter in reason)
             self._context.warn(

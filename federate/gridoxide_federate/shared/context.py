@@ -1,7 +1,7 @@
 """What every part of a joined federate needs: the simulation, the study, HELICS and the time."""
 
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gridoxide import InputError, Simulation
 from gridoxide_federate.broker.helics_federate import HelicsFederate
@@ -11,6 +11,9 @@ from gridoxide_federate.config import Config
 from gridoxide_federate.shared.warnings import Warnings
 from gridoxide_federate.timing.clock import Clock
 from gridoxide_federate.timing.timetable import Timetable
+
+if TYPE_CHECKING:
+    from gridoxide.cli.report import PartnerCommands
 
 
 class Context:
@@ -31,6 +34,7 @@ class Context:
         self.partners = Partners(helics)
         self.clock = Clock(helics, supervisor, self.partners, self.tables["restrictive"])
         self.now = 0.0  # s: the instant to which whatever arrives belongs
+        self.timeline: PartnerCommands | None = None  # if there is to be a report
         self._claimed: set[tuple[str, str]] = set()
 
     def key(self, kind: str, given: str | None, default: str) -> str:

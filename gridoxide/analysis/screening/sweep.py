@@ -27,6 +27,7 @@ class Sweep:
     def __init__(self, study: Study, record: Path, each: Sequence[Kind] = (), bisect: bool = False):
         self._base, self._bisect = base_study(study), bisect
         self._first = Runner(self._base)
+        self.grid = self._first.system.grid
         self.warnings = Warnings()
         self.warnings.messages.update(self._first.system.warnings.messages)
         # With nothing else to search, a critical time can only be that of the study's own fault.

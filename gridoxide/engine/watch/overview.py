@@ -14,7 +14,7 @@ from gridoxide.native import Floats, compiled, pairs
 @compiled
 def write_overview(engine: Engine, row: Floats, first: int, columns: int) -> None:
     """Each machine's angle and frequency; then, as far as there is room, each bus's voltage and
-    angle."""
+    angle, and whether each branch is closed."""
     machines, count = engine.watch.machines, len(engine.watch.machines.source)
     buses = len(engine.network.live)
     first_bus_angle, has_bus_angles = first + 2 * count + buses, columns > 2 * count + buses
@@ -41,3 +41,5 @@ def write_overview(engine: Engine, row: Floats, first: int, columns: int) -> Non
         centre = row[first_bus_angle + island_of(engine.network, bus)]
         angle = measure(engine, Probe.BUS_VA.value, bus)
         row[first_bus_angle + bus] = math.degrees(angle - centre)
+    for branch in range(columns - 2 * count - 2 * buses):
+        row[first_bus_angle + buses + branch] = engine.branches.closed[branch]

@@ -15,7 +15,7 @@ class Overview:
     `angle` is in degrees from the island's centre of inertia, or from its infinite bus, and
     `frequency` is each machine's own, in Hz. Both are NaN while a machine is tripped. `voltage` is
     in pu, and 0 at a dead bus. `bus_angle`, which needs `voltages`, is as `angle` but for any whole
-    turns, and NaN at a dead bus.
+    turns, and NaN at a dead bus. `closed`, which needs both, is 1 for each branch in service.
     """
 
     def __init__(
@@ -24,6 +24,7 @@ class Overview:
         sink: "Sink",
         voltages: bool = True,
         bus_angles: bool = False,
+        branches: bool = False,
     ):
         system, names = simulation._system, source_names(simulation._system.case)
         self.sink = sink
@@ -34,4 +35,6 @@ class Overview:
         self.frequency = slice(self.angle.stop, self.angle.stop + len(self.machines))
         self.voltage = slice(self.frequency.stop, self.frequency.stop + len(self.buses))
         self.bus_angle = slice(self.voltage.stop, self.voltage.stop + bus_angles * len(self.buses))
-        self.width: int = self.bus_angle.stop
+        switches = branches * len(system.grid.branches.name)
+        self.closed = slice(self.bus_angle.stop, self.bus_angle.stop + switches)
+        self.width: int = self.closed.stop

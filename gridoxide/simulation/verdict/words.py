@@ -29,13 +29,12 @@ def _headline(stability: Mapping[str, Any]) -> str:
         return f"UNSTABLE: synchronism is lost at {time}{pair}."
     if status == "failed":
         return f"No verdict: the run failed after {time}, with the machines still in step."
-    doubts = list(_doubts(stability))
-    if doubts:
-        return f"In step up to {time}, but {' and '.join(doubts)}."
+    if found := list(doubts(stability)):
+        return f"In step up to {time}, but {' and '.join(found)}."
     return f"Stable: the machines stay in step up to {time}."
 
 
-def _doubts(stability: Mapping[str, Any]) -> Iterator[str]:
+def doubts(stability: Mapping[str, Any]) -> Iterator[str]:
     if (stability["swing_damping"] or 0) < -UNDAMPED:
         yield "a swing is growing"
     if stability["voltage_recovery"] is None:

@@ -1,0 +1,139 @@
+"""The report of one run, alone or in a federation."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gridoxide.cli.report import curves
+from gridoxide.cli.report.commands import PartnerCommands
+from gridoxide.cli.report.document import Room, RunSection, check_report_path, room_for, write_page
+from gridoxide.cli.report.network import bus_labels, network_data
+from gridoxide.cli.report.packing import pack_json
+from gridoxide.cli.report.parting import parting
+from gridoxide.cli.report.recording import Recording
+from gridoxide.network.grid import Reals
+from gridoxide.simulation import Simulation
+from gridoxide.simulation.results.overview import Overview
+from gridoxide.simulation.results.timeline import Happening, timeline
+from gridoxide.simulation.verdict.words import describe, doubts
+
+_SHOWN_AFTER_LOSS = 0.25  # s, or that share of the time from the first action, when the page opens
+_PLURALS = {"event": "events", "relay": "relay actions", "partner": "partners' commands"}
+
+
+class RunReport:
+    """Record to `target()`, tell `commands` what partners do, and then `write`."""
+
+    def __init__(self, path: Path, simulation: Simulation):
+        check_report_path(path)
+        self._path, self._simulation = path, simulation
+        self._recording = Recording(simulation)
+        self.commands = PartnerCommands(simulation.exchange)
+
+    def target(self) -> Overview:
+        """For `Simulation.record`. Any earlier rows are forgotten."""
+        self._recording = Recording(self._simulation)
+        return self._recording.overview
+
+    def write(self, summary: Mapping[str, Any], stop: BaseException | None) -> None:
+        """`stop` is what ended the run early, if anything did."""
+        system, section = self._simulation._system, self.section(summary, stop, room_for(1))
+        write_page(self._path, system.study, system.grid, [section])
+
+    def section(
+        self, summary: Mapping[str, Any], stop: BaseException | None, room: Room, name: str = ""
+    ) -> RunSection:
+        stability, system, notes = summary["stability"], self._simulation._system, list[str]()
+        happenings = self._happenings(room.lines, notes)
+        stopped = str(stop) or "Interrupted." if stop else ""
+        outcomes = [Happening(summary["t"], "outcome", "the run stops")] if stop else []
+        explanation = None
+        if stability["status"] == "blackout":
+            outcomes.append(Happening(stability["lost_at"], "outcome", "no source is left"))
+        elif stability["status"] == "unstable":
+            text = f"synchronism is lost: {stability['ahead']} runs ahead of {stability['behind']}"
+            outcomes.append(Happening(stability["lost_at"], "outcome", text))
+            explanation = parting(system, self._recording, stability, happenings)
+        data, points = self._drawings(stability, happenings, room.bytes, notes)
+        return RunSection(
+            name=name,
+            summary=summary,
+            verdict=describe(stability),
+            has_doubts=stability["status"] == "stable" and any(doubts(stability)),
+            stopped=stopped,
+            parting=explanation,
+            happenings=sorted(happenings + outcomes, key=lambda each: each.time),
+            warnings=summary["warnings"],
+            notes=notes,
+            data=data,
+            points=points,
+        )
+
+    def _happenings(self, most: int, notes: list[str]) -> list[Happening]:
+        """In order of time, with at most `most` of each kind."""
+        kinds = defaultdict(list)
+        for each in timeline(self._simulation) + self.commands.happenings():
+            kinds[each.kind].append(each)
+        for kind, own in kinds.items():
+            total = len(own) + (self.commands.left_out if kind == "partner" else 0)
+            if total > (listed := min(len(own), most)):
+                notes.append(f"The timeline lists {listed:,} of the {total:,} {_PLURALS[kind]}.")
+        return sorted((e for own in kinds.values() for e in own[:most]), key=lambda e: e.time)
+
+    def _drawings(
+        self,
+        stability: Mapping[str, Any],
+        happenings: Sequence[Happening],
+        room: int,
+        notes: list[str],
+    ) -> tuple[str, str]:
+        """The packed data of the curves and the map, and the curves' points."""
+        recording, grid = self._recording, self._simulation._system.grid
+        t, panels = curves.panels_of(recording, stability)
+        fitted = curves.fit(t, panels, room)
+        notes += _losses(fitted, panels, recording)
+        voltage = next(panel for panel in panels if panel.role == "voltage")
+        network = network_data(grid, voltage.order[: fitted.most_in_panel], recording.switchings)
+        labels = bus_labels(grid)
+        used = (bus for panel in fitted.data["panels"] for own in panel["buses"] for bus in own)
+        data = fitted.data | _opening_view(t, voltage.values, stability["lost_at"], happenings)
+        data |= {"network": network, "labels": {bus: labels.get(bus, "") for bus in used}}
+        return pack_json(data), fitted.points
+
+
+def _opening_view(
+    t: Reals, voltages: Reals, lost_at: float | None, happenings: Sequence[Happening]
+) -> dict[str, Any]:
+    """Up to just past a loss of synchronism, since the turns that follow flatten all before it."""
+    if lost_at is None:
+        return {"span": None, "time": t[abs(voltages - voltages[0]).sum(axis=1).argmax()]}
+    first = min([t[-1], *(each.time for each in happenings)])
+    first = first if first < lost_at else t[0]
+    margin = _SHOWN_AFTER_LOSS * max(1.0, lost_at - first)
+    return {"span": (max(t[0], first - margin), min(t[-1], lost_at + margin)), "time": lost_at}
+
+
+def _losses(fitted: curves.Fitted, panels: Sequence[curves.Panel], rows: Recording) -> list[str]:
+    """What the page has no room for, in words."""
+    notes, t, most = [], fitted.data["t"], fitted.most_in_panel
+    if len(t) < rows.row_count:
+        notes.append(
+            f"The run's {rows.row_count:,} rows are thinned to {len(t):,}. In each span of about "
+            f"{np.median(np.diff(t[::2])):.2g} s, every curve keeps its least and greatest value, "
+            "drawn at the span's two ends. No extreme is lost, but a value may show that much "
+            "early or late, in the map and tables too."
+        )
+    if crowded := [panel for panel in panels if len(panel.names) > most]:
+        counts = "; ".join(f"{panel.title}: {len(panel.names):,}" for panel in crowded)
+        notes.append(
+            f"A panel has room for the {most:,} curves that move most ({counts}). The others are "
+            "in its band, with their extremes, but cannot be searched for."
+        )
+    if any(panel.role == "voltage" for panel in crowded):
+        notes.append(f"The map has only the {most:,} buses whose voltage moves most.")
+    if rows.switchings_until is not None:
+        notes.append(f"The map shows no switching after {rows.switchings_until:g} s.")
+    return notes
