@@ -1,5 +1,6 @@
 """Every way in which a federation goes wrong ends, with its cause named and results kept."""
 
+import json
 import math
 import signal
 import sys
@@ -51,7 +52,7 @@ def assert_stopped_halfway(grid, status="federation_failed"):
         (["--timeout", "0"], "", "above 0"),
         (["--name", ""], "", "--name"),
         (["--realtime", "0"], "", "a speed above 0"),
-        (["--log", "study.toml"], "", "must end in .jsonl"),
+        (["--log", "log.txt"], "", "must end in .jsonl"),
         (["--out", "missing/grid.csv"], "", "cannot write"),
     ],
 )
@@ -61,7 +62,7 @@ def test_bad_input_is_refused_before_joining(federation, monkeypatch, options, r
     app = typer.Typer()
     app.command()(federate)
     result = CliRunner().invoke(app, [str(federation.study(rest)), *place, *options])
-    assert (result.exit_code, result.stdout) == (2, "")
+    assert (result.exit_code, json.loads(result.stdout)["status"]) == (2, "bad_input")
     assert words in " ".join(result.stderr.split())
     assert not (federation.folder / "grid.csv").exists()
 
