@@ -76,7 +76,7 @@ class _Fields(AttributeTemplate):  # type: ignore[misc]
 def load_word(builder: Any, table: Any, word: int, as_type: Any) -> Any:
     slot = builder.bitcast(builder.gep(table, [WORD(word)]), as_type.as_pointer())
     value = builder.load(slot)
-    # The table never changes, so LLVM may hoist this load out of any loop.
+    # The table never changes during a call, so LLVM may hoist this load out of any loop.
     value.set_metadata("invariant.load", builder.module.add_metadata([]))
     return value
 

@@ -7,6 +7,7 @@ import numpy as np
 from gridoxide.assembly.pattern import joined
 from gridoxide.devices.kind import Case
 from gridoxide.devices.signals import Resolved, Signals
+from gridoxide.engine.codes import Probe
 from gridoxide.engine.state import Branches, Sources
 from gridoxide.engine.watch import tables
 from gridoxide.engine.watch.ring_down import MOST_CHANNELS, MOST_SAMPLES
@@ -58,6 +59,7 @@ def _machines(case: Case, signals: Signals) -> tables.Machines:
         angle_index=angles.index,
         speed_probe=speeds.kind,
         speed_index=speeds.index,
+        is_plain=joined([(angles.kind == Probe.ANGLE) & (speeds.kind == Probe.UNKNOWN)]),
         start_angle=np.zeros(count),
         turns=np.zeros(count),
         island=np.zeros(count, np.int32),

@@ -97,6 +97,9 @@ def test_iteration_gives_the_case_solved_as_one(write_study, core, iterates, mor
     np.testing.assert_allclose(run.rows, expected, rtol=0, atol=1e-7)
     assert run.summary["warnings"] == []
     assert run.summary["iteration"]["unconverged"] == 0
+    # The rounds that were rolled back leave no trace in the verdict.
+    voltages = run.rows[run.rows[:, 0] >= 0.1833][1:, 1:12] / run.rows[0, 1:12]
+    assert run.summary["stability"]["voltage_dip"] == pytest.approx(1 - voltages.min(), abs=1e-12)
 
 
 @pytest.mark.parametrize("delay", [0.0, 0.0312])

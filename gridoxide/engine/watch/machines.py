@@ -112,18 +112,24 @@ def _mean_travel(engine: Engine, first: int, stop: int, island: int) -> float:
 def take_machines(engine: Engine) -> bool:
     """Add the present point to the figures. False if synchronism is lost."""
     machines, swing, widest = engine.watch.machines, 0.0, 0
+    x, frame = engine.devices.x, engine.meters.frame
     for group in range(machines.groups):
         least = least_moved = math.inf
         most = most_moved = -math.inf
         slip = 0.0
         for place in range(machines.first[group], machines.first[group + 1]):
             machine = int(machines.running[place])
-            angle = angle_of(engine, machine)
+            is_plain = machines.is_plain[machine]
+            if is_plain:
+                angle = x[machines.angle_index[machine]] + frame - machines.turns[machine]
+            else:
+                angle = angle_of(engine, machine)
             moved = angle - machines.start_angle[machine]
             least, most = min(least, angle), max(most, angle)
             least_moved, most_moved = min(least_moved, moved), max(most_moved, moved)
-            # A speed that is no state costs an evaluation of every device.
-            if machines.weight[machine] > 0:
+            if is_plain:
+                slip += machines.weight[machine] * (x[machines.speed_index[machine]] - 1)
+            elif machines.weight[machine] > 0:  # it may cost an evaluation of every device
                 slip += machines.weight[machine] * slip_of(engine, machine)
         machines.separation = max(machines.separation, most - least)
         machines.slowest = min(machines.slowest, slip)

@@ -18,6 +18,7 @@ class Machines(Struct):
     angle_index: Indices
     speed_probe: Indices
     speed_index: Indices
+    is_plain: Indices  # both are unknowns, and can be read with no probe
     start_angle: Floats
     turns: Floats  # rad, taken off each angle
     island: Ints  # its first bus; a tripped machine has a negative number to itself
