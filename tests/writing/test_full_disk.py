@@ -11,8 +11,14 @@ import pytest
 
 import gridoxide
 from gridoxide.native.cache import cached
+from in_process import command
 
 SHORT = "--set", "solver.end=1.5"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def files_in(folder):
@@ -25,43 +31,42 @@ def files_in(folder):
         "run --out a.parquet",
         "run --plot a.png",
         "run --plot a.pdf",
+        "run --report a.html",
         "response --input bus_7.dp --output bus_7.vm --out a.csv",
         "linearize --out a.npz",
         "linearize --out a.mat",
         "fmu --out a.fmu",
     ],
 )
-def test_the_earlier_file_is_kept(command, room, configs, tmp_path, monkeypatch, words):
+def test_the_earlier_file_is_kept(room, configs, tmp_path, monkeypatch, words):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     name, *flags = words.split()
     line = name, configs / "kundur" / "demo.toml", *SHORT, *flags
-    assert command(*line)[0] == 0
+    assert command(*line).status == 0
     good = files_in(tmp_path)
     with room(len(good[flags[-1]]) // 2):
-        status, errors = command(*line)
+        status, _, errors = command(*line)
     assert (status, files_in(tmp_path)) == (1, good)
     assert f"error: cannot write {flags[-1]}: File too large." in errors
 
 
-def test_temporary_files_that_do_not_fit_are_no_bad_input(
-    command, room, configs, tmp_path, monkeypatch
-):
+def test_temporary_files_that_do_not_fit_are_no_bad_input(room, configs, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     study = configs / "kundur" / "demo.toml"
     gridoxide.Simulation(study)
     with room(100):
-        status, errors = command("fmu", study, "--out", "a.fmu")
+        status, _, errors = command("fmu", study, "--out", "a.fmu")
     assert (status, list(tmp_path.iterdir())) == (1, [])
     assert "File too large" in errors
 
 
 @pytest.mark.parametrize("size", [10, 5000])
-def test_a_csv_file_keeps_every_whole_row_that_fits(command, room, configs, size):
+def test_a_csv_file_keeps_every_whole_row_that_fits(room, configs, size):
     line = "run", configs / "kundur" / "fault.toml", *SHORT, "--out", "a.csv"
-    assert command(*line)[0] == 0
+    assert command(*line).status == 0
     whole = Path("a.csv").read_bytes()
     with room(size):
-        status, errors = command(*line)
+        status, _, errors = command(*line)
     assert status == 1 and "error: cannot write a.csv" in errors
     assert Path("a.csv").read_bytes() == whole[: whole.rfind(b"\n", 0, size) + 1]
 
@@ -78,22 +83,37 @@ def test_a_parquet_file_that_lacks_a_group_never_takes_the_name(
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_sweep_resumes_once_there_is_room(command, room, configs, tmp_path):
+def test_a_sweep_resumes_once_there_is_room(room, configs, tmp_path):
     line = "screen", configs / "wscc9" / "fault.toml", *SHORT, "--each", "branch", "--out", "a.csv"
-    assert command(*line)[0] == 0
+    assert command(*line).status == 0
     good = files_in(tmp_path)
     with room(10):
-        assert command(*line)[0] == 1
+        assert command(*line).status == 1
     assert files_in(tmp_path) == good
     with room(1800):
-        assert command(*line)[0] == 1
+        assert command(*line).status == 1
     left = files_in(tmp_path)
     assert left.keys() == {*good, "a.csv.resume"} and left["a.png"] == good["a.png"]
     assert left["a.csv"].endswith(b"\n")
     _, *rows = map(json.loads, left["a.csv.resume"].splitlines())
-    status, errors = command(*line)
+    status, _, errors = command(*line)
     assert status == 0 and f"{len(rows)} of 9 are done" in errors and 0 < len(rows) < 9
     assert files_in(tmp_path).keys() == good.keys()
+
+
+def test_init_writes_all_of_its_files_or_none(room, configs, tmp_path):
+    case = configs / "wscc9"
+    line = "init", case / "case.raw", case / "case.dyr", "--out", "a.toml", "--partner"
+    assert command(*line).status == 0
+    sizes = {name: len(content) for name, content in files_in(tmp_path).items()}
+    for name in sizes:
+        if "schema" not in name:
+            Path(name).unlink()
+    *_, largest, _ = sorted(sizes.values())
+    before = files_in(tmp_path)
+    with room(largest - 1):
+        status, _, errors = command(*line)
+    assert (status, files_in(tmp_path)) == (1, before) and "File too large" in errors
 
 
 def test_the_cache_leaves_nothing_and_the_run_goes_on(room, tmp_path, monkeypatch, caplog):

@@ -1,5 +1,6 @@
 """The command itself."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -92,10 +93,12 @@ def _write(plan: "Plan", force: bool, reporter: Reporter) -> list[Path]:
             reporter.line(
                 f"warning: {files.schema} is not this release's. Run `{renew}`.", "yellow"
             )
-    # The study goes last, so that it never lacks a file that it names.
-    for path, content in reversed(contents.items()):
-        with whole_file(path) as file:
+    # None takes its name until all have fitted, or a second try would find some in its way.
+    with ExitStack() as drafts:
+        for path, content in contents.items():
+            file = drafts.enter_context(whole_file(path))
             file.write(content)
+            file.flush()
     return list(contents)
 
 
