@@ -96,10 +96,26 @@ def test_the_worst_are_named_over_a_band_and_a_long_run_keeps_its_extremes():
     named = curves(axes)
     assert named.keys() >= {"bus_29", "bus_3", "bus_35"}
     assert (len(named), named["bus_29"].min()) == (6, values.min())
-    assert len(named["bus_29"]) <= 2002
+    assert len(named["bus_29"]) < len(t) / 10
     rest = np.delete(values, [int(name[4:]) for name in named], axis=1)
     band = axes.collections[0].get_paths()[0].vertices[:, 1]
     assert (band.min(), band.max()) == (rest.min(), rest.max())
+
+
+def test_curves_that_look_like_one_take_one_name():
+    t = np.linspace(0, 1, 11)
+    sizes = [9, 9, 9, 8, 7, 6, 5, 4, 3, 2]
+    names = [f"gen_1_{number}.p" for number in range(10)]
+    (axes,) = gridoxide.Result(names, np.c_[t, np.outer(t, sizes)], {}).plot().axes
+    first, *_, last = (text.get_text() for text in axes.get_legend().get_texts())
+    assert (first, last) == ("gen_1_0 +2 alike: 0.00 to 9.00", "the other 2: 0.00 to 3.00")
+
+
+def test_routine_events_do_not_crowd_a_fault_out_of_the_key(configs):
+    steps = [event(k / 50, "load_step", f"bus_{7 + k % 3}", p=k - 10.0) for k in range(20)]
+    told = words(kundur(configs, [*steps, *fault("bus_8", 0.5, 0.55)], [], end=0.6).plot())
+    assert "7.  t = 0.5 s: fault at bus_8\n8.  t = 0.55 s: fault cleared at bus_8" in told
+    assert "Short ticks mark 14 more" in told
 
 
 def test_a_file_s_plot_names_its_reference_and_a_tripped_unit_flattens_nothing(configs, tmp_path):

@@ -1,1 +1,1 @@
-"""The plot of a run, for `run --plot` and `Result.plot`. Only `drawing` loads matplotlib."""
+"""The plot of a run, for `run --plot` and `Result.plot`."""

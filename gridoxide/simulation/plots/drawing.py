@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from textwrap import wrap
 from typing import Any
 
@@ -10,29 +9,26 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gridoxide.errors import listing
 from gridoxide.network.grid import Flags
+from gridoxide.simulation.plots.marks import Marks
 from gridoxide.simulation.plots.panel import Panel, elements, named_columns
 from gridoxide.simulation.plots.sketch import Sketch
-from gridoxide.simulation.results.timeline import Happening
 
 # In inches. The layout is fixed, since matplotlib's own draws everything twice to find one.
-_WIDTH, _LEFT, _RIGHT = 11.0, 0.85, 2.9
+_WIDTH, _LEFT, _RIGHT = 11.2, 0.85, 3.4
 _PANEL, _GAP, _AXIS, _TITLE_LINE, _KEY_LINE, _NUMBERS = 1.75, 0.34, 0.55, 0.22, 0.16, 0.2
-_TITLE_LETTERS, _KEY_LETTERS, _LABEL_LETTERS = 112, 165, 14
-_MOST_IN_KEY, _MOST_AT_ONCE = 8, 2  # instants, and what is told of each
+_TITLE_LETTERS, _LABEL_LETTERS = 112, 12
 _COLOURS = "C3", "C0", "C1", "C2", "C4", "C5", "C9", "C6", "C8"  # grey is the band's
 _BAND = "0.78"
 _LEAST_SPAN = 1e-4  # of an axis, as a share of its values; round-off would look like a swing
-_NEAR = 0.035  # of the time axis; events as near as this share one label
 
 
 def draw(sketch: Sketch, figure: Figure) -> Figure:
     words = " \N{EM DASH} ".join(filter(None, (sketch.source, sketch.headline)))
     title = [line for part in words.splitlines() for line in wrap(part, _TITLE_LETTERS)]
     panels = sketch.panels
-    instants = _instants(sketch.happenings)
-    key = _key(instants)
+    marks = Marks(sketch.happenings)
+    key = marks.key()
     top = 0.1 + _TITLE_LINE * len(title) + _NUMBERS
     bottom = _AXIS + _KEY_LINE * len(key)
     height = top + len(panels) * (_GAP + _PANEL) + bottom
@@ -50,9 +46,10 @@ def draw(sketch: Sketch, figure: Figure) -> Figure:
     every[0].set_xlim(first, last if last > first else first + 1.0)
     colours: dict[str, str] = {}
     for axes, panel in zip(every, panels, strict=True):
-        _draw_panel(axes, panel, sketch.labels, colours)
-        _mark(axes, list(instants))
-    _number(every[0], list(instants)[:_MOST_IN_KEY])
+        _draw_curves(axes, panel, sketch.labels, colours)
+        _label(axes, panel)
+        marks.draw_lines(axes)
+    marks.draw_numbers(every[0])
     every[-1].set_xlabel("t (s)", fontsize=9)
     place: dict[str, Any] = {"x": _LEFT / _WIDTH, "ha": "left", "parse_math": False}
     figure.suptitle("\n".join(title), y=1 - 0.1 / height, size=11, **place)
@@ -60,35 +57,39 @@ def draw(sketch: Sketch, figure: Figure) -> Figure:
     return figure
 
 
-def _draw_panel(
+def _draw_curves(
     axes: Axes, panel: Panel, labels: Mapping[str, str], colours: dict[str, str]
 ) -> None:
-    named = named_columns(panel)
+    """Each entry of the legend gives its range, which holds even what is off the scale."""
     least, most = np.fmin.reduce(panel.curves), np.fmax.reduce(panel.curves)
-    low, high = _limits(panel, np.fmin.reduce(least), np.fmax.reduce(most))
-    decimals = max(0, 2 - math.floor(math.log10(high - low))) if panel.unit != "" else 0
+    low, high = axes.set_ylim(_limits(panel, np.fmin.reduce(least), np.fmax.reduce(most)))
+    decimals = 0 if panel.unit == "" else max(0, 2 - math.floor(math.log10(high - low)))
 
     def entry(name: str, columns: Flags | list[int]) -> str:
         ends = np.fmin.reduce(least[columns]), np.fmax.reduce(most[columns])
         shown = dict.fromkeys(f"{end:z,.{decimals}f}" for end in ends)
         return f"{name}: {'left out' if np.isnan(ends[0]) else ' to '.join(shown)}"
 
-    owners = elements(panel.names[column] for column in named)
+    named, rest = named_columns(panel, least, most), np.ones(len(panel.names), np.bool_)
+    owners = elements(panel.names[columns[0]] for columns in named)
     is_one_quantity = len({name.partition(".")[2] for name in panel.names}) == 1
     for rank, colour in enumerate(_coloured(owners, colours)):
-        column, label = named[rank], labels.get(owners[rank], "")[:_LABEL_LETTERS]
-        name = f"{owners[rank]} {label}".rstrip() if is_one_quantity else panel.names[column]
+        columns, label = named[rank], labels.get(owners[rank], "")[:_LABEL_LETTERS]
+        name = f"{owners[rank]} {label}".rstrip() if is_one_quantity else panel.names[columns[0]]
+        name += f" +{len(columns) - 1:,} alike" if columns[1:] else ""
         style: dict[str, Any] = {"color": colour, "linewidth": 1.1, "zorder": 3 - rank / 10}
-        axes.plot(panel.t, panel.curves[:, column], label=entry(name, [column]), **style)
-    if len(named) < len(panel.names):
-        rest = np.ones(len(panel.names), np.bool_)
-        rest[named] = False
-        edges = (
+        axes.plot(panel.t, panel.curves[:, columns[0]], label=entry(name, columns), **style)
+        rest[columns] = False
+    if rest.any():
+        below, above = (
             bound.reduce(panel.curves, axis=1, where=rest, initial=np.nan)
             for bound in (np.fmin, np.fmax)
         )
-        name = f"{'the other' if named else 'all'} {rest.sum():,}"
-        axes.fill_between(panel.t, *edges, color=_BAND, linewidth=0.8, label=entry(name, rest))
+        label = entry(f"{'the other' if named else 'all'} {rest.sum():,}", rest)
+        axes.fill_between(panel.t, below, above, color=_BAND, linewidth=0.8, label=label)
+
+
+def _label(axes: Axes, panel: Panel) -> None:
     legend = axes.legend(
         loc="upper left",
         bbox_to_anchor=(1, 1),
@@ -104,23 +105,11 @@ def _draw_panel(
     # With a given place, matplotlib does not measure the axis to find one.
     axes.set_title(panel.title, loc="left", y=1.0, pad=4, size=9.5, parse_math=False)
     if panel.note:
-        note: dict[str, Any] = {
-            "size": 7.5,
-            "color": "0.35",
-            "ha": "right",
-            "va": "bottom",
-            "parse_math": False,
-        }
-        axes.text(
-            1 + (_RIGHT - 0.1) / (_WIDTH - _LEFT - _RIGHT),
-            1.03,
-            panel.note,
-            transform=axes.transAxes,
-            **note,
-        )
+        edge = 1 + (_RIGHT - 0.1) / (_WIDTH - _LEFT - _RIGHT)
+        style: dict[str, Any] = {"size": 7.5, "color": "0.35", "ha": "right", "va": "bottom"}
+        axes.text(edge, 1.03, panel.note, transform=axes.transAxes, parse_math=False, **style)
     axes.set_ylabel("on or off" if panel.unit == "" else panel.unit or "", size=9, parse_math=False)
     axes.yaxis.set_label_coords(-0.08, 0.5)
-    axes.set_ylim(low, high)
     axes.locator_params(axis="y", nbins=7)
     if panel.unit == "":
         axes.set_yticks([0, 1])
@@ -147,51 +136,3 @@ def _coloured(owners: Sequence[str], known: dict[str, str]) -> list[str]:
         each: colour for each, colour in zip(owners, colours, strict=True) if each not in known
     }
     return colours
-
-
-def _mark(axes: Axes, times: Sequence[float]) -> None:
-    # Paler when they are many, or a cascade of relays would hide the curves.
-    style: dict[str, Any] = {
-        "color": "0.2",
-        "linewidth": 0.7,
-        "alpha": 0.7 if len(times) < 20 else 0.25,
-    }
-    across = axes.get_xaxis_transform()
-    axes.vlines(times, 0, 1, linestyles=":", transform=across, zorder=1.5, **style)
-
-
-def _instants(happenings: Sequence[Happening]) -> dict[float, list[str]]:
-    texts: dict[float, list[str]] = {}
-    for each in happenings:
-        texts.setdefault(each.time, []).append(each.text)
-    return texts
-
-
-def _number(axes: Axes, times: Sequence[float]) -> None:
-    """Above the first panel, the numbers that the key explains."""
-    left, right = axes.get_xlim()
-    groups: list[list[int]] = []
-    for number, time in enumerate(times, start=1):
-        if not groups or time - times[groups[-1][0] - 1] > _NEAR * (right - left):
-            groups.append([])
-        groups[-1].append(number)
-    for first, *others in groups:
-        text = f"{first}\N{EN DASH}{others[-1]}" if others else str(first)
-        box = {"boxstyle": "round,pad=0.2", "facecolor": "0.93", "edgecolor": "0.5", "lw": 0.5}
-        place: dict[str, Any] = {
-            "transform": axes.get_xaxis_transform(),
-            "ha": "center",
-            "va": "center",
-        }
-        axes.text(times[first - 1], 1.21, text, size=7.5, bbox=box, **place)
-
-
-def _key(instants: Mapping[float, list[str]]) -> list[str]:
-    lines = [
-        f"{number}.  t = {time:.6g} s: {listing(texts, _MOST_AT_ONCE)}"
-        for number, (time, texts) in enumerate(islice(instants.items(), _MOST_IN_KEY), start=1)
-    ]
-    if later := list(instants)[_MOST_IN_KEY:]:
-        count = sum(len(instants[time]) for time in later)
-        lines.append(f"And {count:,} more, until t = {later[-1]:.6g} s.")
-    return [line if len(line) <= _KEY_LETTERS else f"{line[:_KEY_LETTERS]}..." for line in lines]

@@ -33,16 +33,24 @@ class MotionPanels:
         self._columns: IndexArray = np.r_[0, own.angle, own.frequency, bus_columns]
         self._is_left_out = np.zeros(len(self._columns), np.bool_)
         self._extremes = thinner(len(self._columns))
-        self._unwinder = _Unwinder()
+        self._start: Values | None = None  # of the bus angles
         self._listed = {signal.name for signal in simulation.outputs}
         self._has_infinite_bus = bool(np.any(system.engine.sources.infinite))
 
     def _take(self, rows: Values) -> None:
         rows = rows.take(self._columns, axis=1)
         if self._buses:
-            self._unwinder(rows[:, -len(self._buses) :])
+            self._take_off_turns(rows[:, -len(self._buses) :])
         self._is_left_out |= np.isnan(rows.min(axis=0))
         self._extremes(rows)
+
+    def _take_off_turns(self, angles: Values) -> None:
+        """A bus may gain whole turns in a fault or while it is cut off, and they mean nothing."""
+        if self._start is None:
+            self._start = np.nan_to_num(angles[0])
+        moved = np.fmax(np.fmax.reduce(angles) - self._start, self._start - np.fmin.reduce(angles))
+        far = np.flatnonzero(moved > 180)
+        angles[:, far] -= 360 * np.rint((angles[:, far] - self._start[far]) / 360)
 
     def panels(self, parted: list[str]) -> list[Panel]:
         """`parted` are the machines that lost synchronism, which are always named."""
@@ -51,7 +59,7 @@ class MotionPanels:
         for title, unit, names, absent in (
             (f"Rotor angle, from {centre}", DEGREES, self._deltas, "tripped"),
             ("Frequency of each machine", "Hz", self._omegas, "tripped"),
-            (f"Bus angle, from {centre}", DEGREES, self._buses, "dead"),
+            (f"Bus angle, from {centre}, less whole turns", DEGREES, self._buses, "dead"),
         ):
             own, first = slice(first, first + len(names)), first + len(names)
             # A study that lists a few machines has asked for them by name.
@@ -61,22 +69,5 @@ class MotionPanels:
             note = left_out(absent, names, self._is_left_out[own])
             panel = Panel(title, unit, names, rows[:, 0], rows[:, own], note, wanted)
             if names:
-                panels.append(within_a_turn(panel) if unit == DEGREES else panel)
+                panels.append(within_a_turn(panel) if names is self._deltas else panel)
         return panels
-
-
-class _Unwinder:
-    """A bus that was dead or in another island comes back with whole turns on its angle."""
-
-    def __init__(self) -> None:
-        self._last: Values | None = None
-
-    def __call__(self, angles: Values) -> None:
-        """Takes them off, in place."""
-        last = np.nan_to_num(angles[0]) if self._last is None else self._last
-        # Few buses ever move half a turn, so only those are looked at row by row.
-        moved = np.fmax(np.fmax.reduce(angles) - last, last - np.fmin.reduce(angles))
-        for bus in np.flatnonzero(moved > 180).tolist():
-            live = ~np.isnan(angles[:, bus])
-            angles[live, bus] = np.unwrap(np.r_[last[bus], angles[live, bus]], period=360)[1:]
-        self._last = np.where(np.isnan(angles[-1]), last, angles[-1])

@@ -9,7 +9,7 @@ from gridoxide.language.trace import Values
 from gridoxide.simulation.plots.panel import DEGREES, Panel, left_out, thinner
 
 MOST_PANELS = 12
-_TITLES = {"vm": "Voltage"}
+_TITLES = {"vm": "Voltage", "freq": "Frequency", "p": "Active power", "q": "Reactive power"}
 
 
 class OutputPanels:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 
@@ -14,8 +13,9 @@ from gridoxide.simulation.results.extremes import Extremes
 DEGREES = "degrees"
 ALL_NAMED = 9  # curves; of any more, only the worst few are
 WORST_FEW = 6
-_LEAST_SPANS, _MOST_SPANS, _MOST_VALUES = 100, 1000, 20_000_000
+_LEAST_SPANS, _MOST_SPANS, _MOST_VALUES = 100, 1200, 20_000_000
 _TURN = 360.0
+_HIDDEN = 0.002  # of a panel's height; curves as near as this look like one
 
 
 @dataclass(frozen=True)
@@ -63,29 +63,45 @@ def within_a_turn(panel: Panel) -> Panel:
     return panel.scaled(max(low, -_TURN), min(high, _TURN), "beyond a full turn")
 
 
-def named_columns(panel: Panel) -> list[int]:
-    """Those that go furthest from their start, stay away longest, and go lowest or highest."""
+def named_columns(panel: Panel, least: Values, most: Values) -> list[list[int]]:
+    """For each curve to name, its column and then any that it hides, as a plant's units do.
+
+    `least` and `most` are each column's.
+    """
     if len(panel.names) <= ALL_NAMED:
-        return list(range(len(panel.names)))
+        return [[column] for column in range(len(panel.names))]
+    wanted = [panel.names.index(name) for name in panel.wanted if name in panel.names]
+    named, is_free = [[column] for column in wanted], np.ones(len(panel.names), np.bool_)
+    is_free[wanted] = False
+    low, high = panel.limits or (np.fmin.reduce(least), np.fmax.reduce(most))
+    near, curves = _HIDDEN * (high - low), panel.curves
+    for column in _worst_first(panel, least, most):
+        if len(named) >= min(max(WORST_FEW, len(wanted) + 4), ALL_NAMED):
+            break
+        if is_free[column]:
+            is_free[column] = False
+            apart = np.maximum(np.abs(least - least[column]), np.abs(most - most[column]))
+            alike = np.flatnonzero(is_free & (apart <= near))
+            is_close = np.isclose(curves[:, alike], curves[:, [column]], 0, near, equal_nan=True)
+            hidden = alike[is_close.all(axis=0)]
+            is_free[hidden] = False
+            named.append([column, *hidden.tolist()])
+    return named
+
+
+def _worst_first(panel: Panel, least: Values, most: Values) -> list[int]:
+    """Those that go furthest from their start, stay away longest, and go lowest or highest."""
     curves = panel.curves
     start = curves[0]
     if np.isnan(start).any():
         start = curves[np.isnan(curves).argmin(axis=0), np.arange(len(start))]
-    least, most = np.fmin.reduce(curves), np.fmax.reduce(curves)
     further, level, other_way = most - start, most, start - least
     if np.fmax.reduce(other_way) > np.fmax.reduce(further):
         further, level, other_way = other_way, -least, further
     away = curves - start
     np.fmax(np.abs(away, out=away), 0.0, out=away)  # which also makes NaN zero
     area = np.einsum("i,ij", np.diff(panel.t), away[1:])
-
-    def worst(score: Values, count: int) -> list[int]:
-        order = np.argsort(-score, kind="stable")
-        return [int(column) for column in order[(most > least)[order]][:count]]
-
-    in_turn = [*chain(*zip(worst(further, ALL_NAMED), worst(area, ALL_NAMED), strict=True))]
-    wanted = [panel.names.index(name) for name in panel.wanted if name in panel.names]
-    chosen = dict.fromkeys(
-        [*wanted, *in_turn[:2], *worst(level, 1), *worst(other_way, 1), *in_turn]
-    )
-    return list(chosen)[: min(max(WORST_FEW, len(wanted) + 4), ALL_NAMED)]
+    moving = np.flatnonzero(most > least)
+    scores = np.array([further, area, level, other_way])[:, moving]
+    ranked = moving[np.argsort(-scores, kind="stable")]
+    return [int(column) for column in np.r_[ranked[:, :1].ravel(), ranked[:2].T.ravel()]]

@@ -27,7 +27,9 @@ def as_html(result: "Result") -> str:
         headline, *figures = describe(result.stability)
         parts += [f"<p><b>{escape(headline)}</b></p>", _list("", figures)]
     happenings = result._sketch.happenings if result._sketch else []
-    parts.append(_list("What happened:", [f"{h.time:.6g} s: {h.text}" for h in happenings]))
+    parts.append(
+        _list("What happened:", [f"{round(h.time, 5):.12g} s: {h.text}" for h in happenings])
+    )
     parts.append(_list("Warnings:", result.summary.get("warnings", [])))
     if result.names and len(result.t):
         head = _row("th", ("outputs", "count", "unit", "least", "at", "greatest", "at"))
