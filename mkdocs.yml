@@ -37,6 +37,7 @@ nav:
           - guides/clearing-time.md
           - guides/screening.md
           - guides/small-signal.md
+          - guides/python.md
       - Couple a partner:
           - guides/helics.md
           - guides/ports.md

@@ -43,7 +43,7 @@ class FlowTables:
     def _repr_html_(self) -> str:
         parts = [f"<p>{escape(repr(self)[1:-1])}</p>"]
         for name, table in self._tables().items():
-            shown = table.to_html(max_rows=_ROWS_IN_VIEW, float_format="{:.5g}".format)
+            shown = table.to_html(max_rows=_ROWS_IN_VIEW, float_format="{:z.3f}".format)
             parts.append(f'<div class="tex2jax_ignore mathjax_ignore"><b>{name}</b>{shown}</div>')
         return "".join(parts)
 

@@ -144,6 +144,7 @@ def test_other_outputs_keep_their_panels_and_patterns_choose(shedding):
     assert [[*curves(axes)] for axes in chosen.axes] == [["gen_3_1"], ["bus_1", "bus_10", "bus_11"]]
 
 
+@pytest.mark.slow
 def test_the_command_plots_a_failed_run_and_keeps_names_as_text(tmp_path):
     raw = raw_text([(1, 3)], [], [(1, "1", 0, 1.0, 100, 0.25)]).replace("'B1'", r"'$\x<&$'")
     events = [event(0.25, "load_step", "bus_1", q=-400.0)]

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from gridoxide.network.grid import Flags
 from gridoxide.simulation.plots.marks import Marks
-from gridoxide.simulation.plots.panel import Panel, elements, named_columns
+from gridoxide.simulation.plots.panel import DEGREES, Panel, elements, named_columns
 from gridoxide.simulation.plots.sketch import Sketch
 
 # In inches. The layout is fixed, since matplotlib's own draws everything twice to find one.
@@ -122,7 +122,8 @@ def _limits(panel: Panel, least: float, most: float) -> tuple[float, float]:
     low, high = panel.limits or ((0.0, 1.0) if panel.unit == "" else (least, most))
     if not math.isfinite(high - low):
         return 0.0, 1.0
-    margin = max(0.05 * (high - low), _LEAST_SPAN * max(abs(low), abs(high), 1.0))
+    size = max(abs(low), abs(high), 360.0 if panel.unit == DEGREES else 1.0)
+    margin = max(0.05 * (high - low), _LEAST_SPAN * size)
     return low - margin, high + margin
 
 

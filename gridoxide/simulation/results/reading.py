@@ -65,7 +65,7 @@ def _csv_as_written(path: Path) -> _Table | None:
     """None unless it is still as gridoxide writes it."""
     with path.open("rb") as file:
         header = file.readline()
-        if not _OWN_HEADER.fullmatch(header):
+        if header and not _OWN_HEADER.fullmatch(header):
             return None
         names = header.decode().rstrip().split(",")[1:]
         if not file.peek().strip():
