@@ -31,6 +31,11 @@ markdown_extensions:
 
 nav:
   - Home: index.md
+  - Tutorial:
+      - tutorial/files.md
+      - tutorial/fault.md
+      - tutorial/verdict.md
+      - tutorial/partner.md
   - Guides:
       - Study a grid:
           - guides/verdict.md
@@ -77,6 +82,7 @@ nav:
       - reference/wind.md
       - reference/dc-links.md
       - reference/modelling.md
+      - reference/platforms.md
       - Co-simulation:
           - reference/helics.md
           - reference/helics-ports.md

@@ -8,7 +8,7 @@ from gridoxide.simulation.verdict.figures import Status
 
 @dataclass
 class Outcome:
-    """A row of the table, as docs/guides/screening.md describes it. None is an empty cell."""
+    """A row of the table, as docs/reference/screening.md has it. None is an empty cell."""
 
     name: str
     status: Status
