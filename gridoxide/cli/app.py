@@ -1,23 +1,29 @@
 """Gathers the commands."""
 
+import os
 import signal
 import sys
-from importlib.metadata import entry_points, version
+from importlib.metadata import EntryPoint, entry_points, version
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from gridoxide.cli.check import check
 from gridoxide.cli.console import BAD_INPUT, FAILED, print_json_error
-from gridoxide.cli.demo import demo
-from gridoxide.cli.init import init
-from gridoxide.cli.listing import list_elements
-from gridoxide.cli.run import run
-from gridoxide.cli.schema import schema
-from gridoxide.cli.screen import screen
-from gridoxide.cli.small_signal import linearize, modes, response, thevenin
 from gridoxide.cli.streams import guarded_streams
+from gridoxide.system.collector import importing_for_good
+
+_GROUP = "gridoxide.commands"
+_OWN_COMMANDS = {
+    "demo": "demo:demo",
+    "init": "init:init",
+    "list": "listing:list_elements",
+    "run": "run:run",
+    "check": "check:check",
+    "screen": "screen:screen",
+    **{name: f"small_signal:{name}" for name in ("modes", "response", "thevenin", "linearize")},
+    "schema": "schema:schema",
+}
 
 
 class _Commands(TyperGroup):
@@ -51,23 +57,26 @@ def _options(
     """
 
 
+def _wanted_commands() -> list[EntryPoint]:
+    """Only the one that is named, if any is: each takes time to import and to describe to typer."""
+    own = [EntryPoint(name, f"gridoxide.cli.{at}", _GROUP) for name, at in _OWN_COMMANDS.items()]
+    named = "".join(sys.argv[1:2])
+    known = own if named in _OWN_COMMANDS else [*own, *entry_points(group=_GROUP)]
+    return [entry for entry in known if entry.name == named] or known
+
+
 def main() -> None:
     app = typer.Typer(
         cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
     )
     app.callback()(_options)
-    app.command()(demo)
-    app.command()(init)
-    app.command("list")(list_elements)
-    app.command()(run)
-    app.command()(check)
-    app.command()(screen)
-    for command in (modes, response, thevenin, linearize):
-        app.command()(command)
-    app.command()(schema)
-    for entry in entry_points(group="gridoxide.commands"):
-        app.command(entry.name)(entry.load())
+    with importing_for_good():
+        for entry in _wanted_commands():
+            app.command(entry.name)(entry.load())
+        command = typer.main.get_command(app)
+    # No plug-in of pydantic's has a part in a study, and the search reads every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # A request to stop unwinds as Ctrl-C does, so that results reach the disk.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with guarded_streams(FAILED):
-        app(prog_name="gridoxide")
+        command(prog_name="gridoxide")

@@ -2,21 +2,29 @@
 
 import json
 import logging
+import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from gridoxide.cli.streams import has_lost_text
 from gridoxide.errors import GridoxideError, InputError, SimulationError
 
+if TYPE_CHECKING:
+    from rich.console import Console
+
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _LINE_INTERVAL = 5.0  # s between lines of progress, where there is no terminal to redraw
+
+
+def _rich_console() -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=True, soft_wrap=True, markup=False, highlight=False)
 
 
 class Reporter(logging.Handler):
@@ -24,18 +32,24 @@ class Reporter(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self._console = Console(stderr=True, soft_wrap=True, markup=False, highlight=False)
+        self._last_line = time.monotonic()
+        self.has_printed_json = False
+        self._live = sys.stderr.isatty()
+        # rich takes long to load, and a pipe or a file has no use for it.
+        self._console = _rich_console() if self._live or os.environ.get("FORCE_COLOR") else None
+        if self._live:
+            self._start_display()
+
+    def _start_display(self) -> None:
+        from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
         text = TextColumn("{task.description}", markup=False)
         columns = SpinnerColumn(), text, BarColumn(), TimeElapsedColumn()
-        self._live = sys.stderr.isatty()
         self.display = Progress(
             *columns, console=self._console, transient=True, redirect_stdout=False
         )
         self._task = self.display.add_task("Starting", total=None)
-        self._last_line = time.monotonic()
-        self.has_printed_json = False
-        if self._live:
-            self.display.start()
+        self.display.start()
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.levelno >= logging.WARNING:
@@ -58,7 +72,10 @@ class Reporter(logging.Handler):
             self._now_and_then(text)
 
     def line(self, text: str, style: str | None = None) -> None:
-        self._console.print(text, style=style, emoji=False)
+        if self._console:
+            self._console.print(text, style=style, emoji=False)
+        else:
+            print(text, file=sys.stderr, flush=True)
         self._last_line = time.monotonic()
 
     def finish(self) -> None:

@@ -24,10 +24,10 @@ def run(
 ) -> None:
     """Run a study from its start to its end."""
     with reporting(as_json) as reporter:
-        from gridoxide.cli.plot import Plot, check_plot_path
-
         loaded = open_study(study, assignments, {"--out": out, "--plot": plot, "--report": report})
         if plot:
+            from gridoxide.cli.plot import Plot, check_plot_path
+
             check_plot_path(plot)
         simulation = gridoxide.Simulation(loaded, stops_at_end=True)
         figure = Plot(plot, simulation) if plot else None

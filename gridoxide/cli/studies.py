@@ -1,12 +1,14 @@
 """How every command takes its study: the file, `--set`, and the check of what it will write."""
 
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gridoxide.overwriting import refuse_overwriting
+from gridoxide.system.collector import importing_for_good
 
 if TYPE_CHECKING:
     from gridoxide.study import Draft, Study, StudySource
@@ -36,6 +38,8 @@ def open_study(
     path: Path, assignments: Sequence[str] | None, outputs: Mapping[str, Path | None] | None = None
 ) -> "Study":
     """`outputs` has every file that the command will write, under its flag."""
+    with importing_for_good():
+        import_module("gridoxide.simulation")
     from gridoxide.study import load_study
 
     study = load_study(draft_study(path, assignments))

@@ -8,7 +8,7 @@ import numpy as np
 from gridoxide.compiler.batches import Batch
 from gridoxide.language.declarations import Limit
 from gridoxide.language.maths import Expr, both
-from gridoxide.language.trace import Values, column, for_each, function_of
+from gridoxide.language.trace import Values, call_mapped, column, function_of
 
 _MOST_ITERATIONS = 40
 _SETTLED = 1e-12
@@ -62,10 +62,13 @@ class Starter:
         residuals = column([*rates, conditions])
         slopes = casadi.densify(casadi.jacobian(residuals, chosen[self._free]).T)
         inputs = [chosen, equations.x[self._states :], equations.parameters, equations.scalars]
-        self._guess = function_of("guess", inputs, [guesses])
-        self._linearise = function_of("linearise", inputs, [residuals, slopes])
-        self._limits = function_of("limits", inputs, [limits])
-        self._presses = function_of("presses", inputs, [sides, pulls]) if resting else None
+
+        def mapped(name: str, *outputs: Expr) -> Expr:
+            return function_of(name, inputs, list(outputs)).map(len(batch.members))
+
+        self._guess, self._limits = mapped("guess", guesses), mapped("limits", limits)
+        self._linearise = mapped("linearise", residuals, slopes)
+        self._presses = mapped("presses", sides, pulls) if resting else None
 
     def solve(self, voltages: Values) -> Start:
         """The start at these terminal voltages. Limits that it lies beyond are widened to it."""
@@ -73,10 +76,10 @@ class Starter:
         scalars = np.tile([1.0, 0.0], (count, 1))
         self._set_widths(np.full((count, len(self._batch.trace.limits), 2), _WIDE_OPEN))
         given = voltages, self._batch.parameter_table(), scalars
-        chosen = np.zeros((count, self._guess.nnz_in(0)))
+        chosen = np.zeros((count, self._guess.nnz_in(0) // count))
         # A guess may use another guess, so repeat until they have all come through.
         for _ in range(chosen.shape[1] + 1):
-            chosen, before = np.nan_to_num(for_each(self._guess, chosen, *given)[0]), chosen
+            chosen, before = np.nan_to_num(call_mapped(self._guess, chosen, *given)[0]), chosen
             if np.array_equal(chosen, before):
                 break
         # Guesses that chase each other round a high-gain loop are worse than none.
@@ -88,7 +91,7 @@ class Starter:
         self._set_widths(excess)
         for _ in range(excess.shape[1] + 1):
             table = self._batch.parameter_table()
-            (limits,) = for_each(self._limits, chosen, voltages, table, scalars)
+            (limits,) = call_mapped(self._limits, chosen, voltages, table, scalars)
             value, low, high = limits.reshape(count, -1, 3).transpose(2, 0, 1)
             low, high, before = low + excess[..., 0], high - excess[..., 1], excess
             excess = np.maximum(np.stack([low - value, value - high], axis=-1), 0.0)
@@ -101,7 +104,7 @@ class Starter:
             for member, k, side in np.argwhere(excess > _REPORTED_EXCESS)
         ]
         if self._presses:
-            sides, pulls = for_each(
+            sides, pulls = call_mapped(
                 self._presses, chosen, voltages, self._batch.parameter_table(), scalars
             )
             rows, settings = np.array(self._resting).T
@@ -110,7 +113,7 @@ class Starter:
 
     def _newton(self, chosen: Values, given: tuple[Values, ...]) -> Values:
         for _ in range(_MOST_ITERATIONS):
-            residuals, slopes = for_each(self._linearise, chosen, *given)
+            residuals, slopes = call_mapped(self._linearise, chosen, *given)
             if not self._free:
                 break
             steps = _least_steps(slopes.reshape(*residuals.shape, -1), residuals)

@@ -25,16 +25,18 @@ class Group:
         self.kernels, self.starter = Kernels(batch), Starter(batch)
         self.tuning = Tuning(batch, elements, self.kernels)
         self.chunks = -(-len(rows) // LANES)
+        self._chunk, self._lane = np.divmod(np.arange(len(rows)), LANES)  # of each device
         self.first_row: dict[str, int] = {}  # in each of the devices' arrays
         self.first_relay = 0  # each device's triggers follow, one device after another
 
     def height(self, array: str) -> int:
-        return (self.kernels.heights | self.tuning.heights)[array]
+        heights = self.kernels.heights
+        return (heights if array in heights else self.tuning.heights)[array]
 
     def slots(self, array: str, rows: ArrayLike) -> IndexArray:
         """Where the given rows of `array` are for each device, a line each."""
-        chunk, lane = np.divmod(np.arange(len(self.rows)), LANES)
-        starts = (self.first_row[array] + chunk * self.height(array)) * LANES + lane
+        starts = self._chunk * (self.height(array) * LANES) + self._lane
+        starts += self.first_row[array] * LANES
         return np.asarray(np.add.outer(starts, np.asarray(rows, np.int64) * LANES))
 
     def setting(self, key: str) -> IndexArray:

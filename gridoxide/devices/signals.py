@@ -182,8 +182,10 @@ class Signals:
                     if column.is_listed == is_listed and fits.fullmatch(attribute)
                 ]
             for attribute, column in chosen[id(family)]:
-                with suppress(InputError):
+                try:
                     yield _resolved(f"{name}.{attribute}", column, row)
+                except InputError:
+                    continue
 
     def select(self, pattern: str, direction: Direction) -> list[Resolved]:
         """One signal by its name, or all that a pattern matches, which must be some."""

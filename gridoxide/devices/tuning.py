@@ -10,8 +10,9 @@ from gridoxide.compiler import Batch, Code, Element, Kernels
 from gridoxide.engine.codes import Derived
 from gridoxide.errors import InputError
 from gridoxide.language import Label, Parameter, scope_of
-from gridoxide.language.maths import Expr, as_traced, both
+from gridoxide.language.maths import Expr, both
 from gridoxide.language.trace import Values, column
+from gridoxide.language.traced import traced
 from gridoxide.network.grid import IndexArray
 
 CHANGES_FORM = "changes the form of the model's equations"
@@ -46,7 +47,7 @@ class Tuning:
 
     def derive(self, array: Derived, indices: IndexArray, expression: Expr) -> Values:
         """Its value for each device. From here on, it follows a change of parameter."""
-        if not as_traced(expression).is_constant():
+        if not traced(expression).is_constant():
             self.derived.append(DerivedNumber(array, indices, expression))
         return self._trace.evaluate(expression)
 

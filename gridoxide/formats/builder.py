@@ -9,8 +9,7 @@ from typing import Any, NamedTuple, get_type_hints
 
 import numpy as np
 
-from gridoxide.errors import listing
-from gridoxide.formats.names import Names
+from gridoxide.formats.names import Names, note_text
 from gridoxide.network.admittance import TwoPort, two_port
 from gridoxide.network.dc_lines import DcLine
 from gridoxide.network.grid import (
@@ -260,10 +259,6 @@ class GridBuilder:
             dc_lines=tuple(self.dc_lines),
             notes=dict(self._notes),
         )
-
-
-def note_text(source: Path, what_was_done: str, elements: list[str]) -> str:
-    return f"{source.name}: {what_was_done}: {listing(elements)}."
 
 
 def _columns(row_type: type, rows: Sequence[object]) -> dict[str, Any]:

@@ -1,6 +1,9 @@
 """Signal names for the elements of a case file."""
 
 import re
+from pathlib import Path
+
+from gridoxide.errors import listing
 
 _ODD_CHARACTER = re.compile(r"[^A-Za-z0-9_]")
 
@@ -8,6 +11,10 @@ _ODD_CHARACTER = re.compile(r"[^A-Za-z0-9_]")
 def joined_name(*parts: object) -> str:
     name = "_".join(map(str, parts))
     return name if name.isascii() and name.isidentifier() else _ODD_CHARACTER.sub("_", name)
+
+
+def note_text(source: Path, what_was_done: str, elements: list[str]) -> str:
+    return f"{source.name}: {what_was_done}: {listing(elements)}."
 
 
 class Names:

@@ -6,7 +6,7 @@ variable. A part after `#` marks a helper of that variable. Only this package bu
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from casadi import SX
 
@@ -31,8 +31,7 @@ def is_free_state(key: str) -> bool:
     return key.endswith("#state")
 
 
-@dataclass(frozen=True)
-class State:
+class State(NamedTuple):
     """`time · d(symbol)/dt = rate`. With a zero time, that is an algebraic equation."""
 
     symbol: Expr
@@ -41,8 +40,7 @@ class State:
     angle: bool
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(NamedTuple):
     """Bounds on `value`. Each includes a parameter by which the start may widen it."""
 
     name: str
@@ -70,8 +68,7 @@ def widths_of(limit: str) -> tuple[str, str]:
     return f"{limit}#below", f"{limit}#above"
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(NamedTuple):
     """A condition on the parameters of the model at `scope`, which the instances should meet."""
 
     scope: str
@@ -91,8 +88,7 @@ class Terminal:
     acts_as: Literal["source", "load", "current", "nothing"] = "nothing"
 
 
-@dataclass(frozen=True)
-class Latch:
+class Latch(NamedTuple):
     """The setting `name`, which takes the value of `following` at each accepted point."""
 
     name: str
@@ -102,8 +98,7 @@ class Latch:
         return f"{self.name}#next"
 
 
-@dataclass(frozen=True)
-class Delay:
+class Delay(NamedTuple):
     """The setting `past`, plus the setting `share` times the variable `source`."""
 
     name: str
@@ -122,8 +117,7 @@ class Delay:
         return f"{self.name}#share"
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     """A setting that hosts, events and controllers may write, in `unit`, times `scale`."""
 
     name: str
@@ -135,8 +129,7 @@ class Input:
         return f"{self.name}#set"
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(NamedTuple):
     """One of the grid's outputs, beyond a threshold."""
 
     output: str  # may hold names to fill in, as an action's target does
@@ -144,8 +137,7 @@ class Level:
     threshold: Expr  # of parameters alone
 
 
-@dataclass(frozen=True)
-class Trigger:
+class Trigger(NamedTuple):
     """An action that follows once the variable `excess` has been above zero for a time.
 
     With no such variable, the first of `levels` takes its place. The others block it.
@@ -174,8 +166,7 @@ class Trigger:
         return f"{self.name}#value" if self.action.get("type") == "set" else None
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """An element that can energise an island."""
 
     scope: str
@@ -207,8 +198,7 @@ class Mirror(Copied):
     item: Expr
 
 
-@dataclass(frozen=True)
-class Drive:
+class Drive(NamedTuple):
     """The variable `value`, which sets inputs. They start at the parameter `start`."""
 
     name: str

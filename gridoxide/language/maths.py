@@ -4,27 +4,26 @@ from typing import Any
 
 import casadi
 
+from gridoxide.language.traced import binary, traced, unary
+
 Expr = Any
 """A traced expression or a plain number. Python's `if` cannot see its value: use `where`."""
 
-sqrt, exp, log = casadi.sqrt, casadi.exp, casadi.log
-sin, cos, atan2 = casadi.sin, casadi.cos, casadi.atan2
-minimum, maximum, absolute = casadi.fmin, casadi.fmax, casadi.fabs
-both, either, negated = casadi.logic_and, casadi.logic_or, casadi.logic_not
+exp, log, atan2 = casadi.exp, casadi.log, casadi.atan2
+sqrt, absolute = unary(casadi.OP_SQRT, casadi.sqrt), unary(casadi.OP_FABS, casadi.fabs)
+sin, cos = unary(casadi.OP_SIN, casadi.sin), unary(casadi.OP_COS, casadi.cos)
+minimum, maximum = binary(casadi.OP_FMIN, casadi.fmin), binary(casadi.OP_FMAX, casadi.fmax)
+both, either = binary(casadi.OP_AND, casadi.logic_and), binary(casadi.OP_OR, casadi.logic_or)
+negated = unary(casadi.OP_NOT, casadi.logic_not)
 
 # Small enough to vanish beside any real voltage, and yet keeps slopes finite at zero.
 _SMALLEST_MAGNITUDE = 1e-12
 _STEEPEST = 0.01
 
 
-def as_traced(value: Expr) -> Expr:
-    """CasADi's own conversion of what is traced already costs more than an operation does."""
-    return value if isinstance(value, casadi.SX) else casadi.SX(value)
-
-
 def where(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
     """The side not taken may be infinite or NaN."""
-    return casadi.if_else(as_traced(condition), then, otherwise)
+    return traced(casadi.if_else(traced(condition), then, otherwise))
 
 
 def clamp(value: Expr, low: Expr, high: Expr) -> Expr:
@@ -39,7 +38,7 @@ def ramp(value: Expr, low: Expr, high: Expr) -> Expr:
 
 def ratio(numerator: Expr, denominator: Expr, otherwise: Expr = 0.0) -> Expr:
     """A quotient of parameters, or `otherwise` where the denominator is zero."""
-    return where(denominator == 0, otherwise, numerator / as_traced(denominator))
+    return where(denominator == 0, otherwise, numerator / traced(denominator))
 
 
 def magnitude(real: Expr, imaginary: Expr) -> Expr:

@@ -23,7 +23,8 @@ from gridoxide.language.declarations import (
     attribute_of,
     widths_of,
 )
-from gridoxide.language.maths import Expr, as_traced
+from gridoxide.language.maths import Expr
+from gridoxide.language.traced import traced
 
 Values = NDArray[np.float64]
 
@@ -82,7 +83,7 @@ class Trace:
 
     def parameter(self, name: str) -> Expr:
         if name not in self.parameters:
-            self.parameters[name] = casadi.SX.sym(name)
+            self.parameters[name] = traced(casadi.SX.sym(name))
         return self.parameters[name]
 
     def filled_at_start(self, name: str) -> Expr:
@@ -95,7 +96,7 @@ class Trace:
 
     def symbol(self, name: str) -> Expr:
         if name not in self.symbols:
-            self.symbols[name] = casadi.SX.sym(f"${name}")
+            self.symbols[name] = traced(casadi.SX.sym(f"${name}"))
         return self.symbols[name]
 
     def is_given(self, name: str) -> bool:
@@ -108,7 +109,7 @@ class Trace:
 
     def define(self, name: str, value: Expr) -> Expr:
         symbol = self.claim(name)
-        self.definitions[name] = as_traced(value)
+        self.definitions[name] = traced(value)
         return symbol
 
     def setting(self, name: str, guess: Expr, solved: bool = False) -> Expr:
@@ -120,7 +121,7 @@ class Trace:
         return symbol
 
     def terminal(self, scope: str, bus: Expr, by_number: bool = False) -> Terminal:
-        voltage = casadi.SX.sym("real"), casadi.SX.sym("imaginary")
+        voltage = traced(casadi.SX.sym("real")), traced(casadi.SX.sym("imaginary"))
         self.terminals.append(Terminal(scope, bus, by_number, voltage))
         return self.terminals[-1]
 
@@ -130,7 +131,7 @@ class Trace:
 
     def evaluate(self, expression: Expr) -> Values:
         """An expression of parameters alone, for each instance."""
-        expression = as_traced(expression)
+        expression = traced(expression)
         if expression.is_constant():
             return np.full(len(self.alike), float(expression))
         if expression.is_symbolic():
@@ -158,7 +159,7 @@ def column(items: Iterable[Expr]) -> Expr:
 
 def variables_in(expression: Expr) -> list[str]:
     """The keys of the variables that it reads, apart from terminals' voltages."""
-    names = (symbol.name() for symbol in casadi.symvar(as_traced(expression)))
+    names = (symbol.name() for symbol in casadi.symvar(traced(expression)))
     return [name[1:] for name in names if name.startswith("$")]
 
 
@@ -174,11 +175,16 @@ def function_of(name: str, inputs: list[Expr], outputs: list[Expr]) -> Expr:
 
 def for_each(function: Expr, *arguments: Values) -> list[Values]:
     """Call `function` on each row of the arguments. Results hold their nonzeros, a row each."""
+    return call_mapped(function.map(len(arguments[0])), *arguments)
+
+
+def call_mapped(mapped: Expr, *arguments: Values) -> list[Values]:
+    """As `for_each`, with a function that has been mapped over that many rows beforehand."""
     count = len(arguments[0])
     # Buffers avoid CasADi's own matrices, whose conversion would take most of the time.
-    buffer, run = function.map(count).buffer()
+    buffer, run = mapped.buffer()
     inputs = [np.ascontiguousarray(argument, np.float64).ravel() for argument in arguments]
-    results = [np.zeros(count * function.nnz_out(k)) for k in range(function.n_out())]
+    results = [np.zeros(mapped.nnz_out(k)) for k in range(mapped.n_out())]
     for number, array in enumerate(inputs):
         buffer.set_arg(number, array.data)
     for number, array in enumerate(results):

@@ -46,7 +46,7 @@ def _buses(grid: Grid, tables: SignalTables) -> Family:
 
 
 def _areas(grid: Grid) -> Family:
-    numbers = np.unique(grid.buses.area)
+    numbers = sorted(set(grid.buses.area.tolist()))
     rows = np.arange(len(numbers))
     outputs = _totals(rows) | {
         "interchange": Column(Probe.INTERCHANGE, rows, "MW"),

@@ -67,7 +67,7 @@ def build_engine(
     system, buses, ports = pattern.system(), len(grid.buses.name), len(study.ports)
     size, inputs, bus_rows = system.size, tables.input_table(), -(-2 * buses // LANES)
     profiles = profile_table(case, signals, script.drivers)
-    ramps = len(script.inputs) + 2 * ports + len(np.unique(profiles.input)) + _SPARE_RAMPS
+    ramps = len(script.inputs) + 2 * ports + len(set(profiles.input.tolist())) + _SPARE_RAMPS
     notices = 3 * (buses + ports + len(script.labels)) + len(script.drivers) + _SPARE_NOTICES
     journal = _journal(len(script.outputs), notices)
     loads = device_tables.load_table(case.kinds)

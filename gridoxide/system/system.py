@@ -1,8 +1,5 @@
 """A study, read and compiled: everything about it that no starting point changes."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +20,7 @@ from gridoxide.native import LANES, Memory
 from gridoxide.native.cache import digest
 from gridoxide.study import Study
 from gridoxide.system.catalogue import list_signals
+from gridoxide.system.collector import collection_paused
 from gridoxide.system.fitting.changes import apply_changes
 from gridoxide.system.fitting.dyr_records import fit_records
 from gridoxide.system.fitting.grouping import make_groups
@@ -70,21 +68,9 @@ def _require_source(case: Case) -> None:
         )
 
 
-@contextmanager
-def _collection_paused() -> Iterator[None]:
-    """Set-up makes millions of small objects, which the collector would scan over and over."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 class System:
     @one_thread_traces()
-    @_collection_paused()
+    @collection_paused()
     def __init__(self, study: Study):
         self.study, self.warnings = study, Warnings(study.grid.strict)
         self.linear = Options(**study.linear.model_dump())

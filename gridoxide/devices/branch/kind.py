@@ -98,7 +98,7 @@ class Branches(Kind):
         return np.flatnonzero((self._own.from_bus == bus) | (self._own.to_bus == bus))
 
     def families(self, tables: SignalTables) -> Iterator[Family]:
-        plain = np.setdiff1d(np.arange(len(self.names)), list(self.equipped))
+        plain = np.setdiff1d(np.arange(len(self.names)), list(self.equipped), assume_unique=True)
         own = [(Family(self.prefix, []), plain)]
         own += [(device_family(self.prefix, g, 0, tables), g.rows[:, 0]) for g in self.groups]
         for models, rows in own:

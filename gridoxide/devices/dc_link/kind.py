@@ -14,8 +14,7 @@ from gridoxide.devices.model import DeviceModel
 from gridoxide.devices.operating import Draft, OperatingPoint
 from gridoxide.errors import InputError, refuse
 from gridoxide.formats import DyrRecord
-from gridoxide.formats.builder import note_text
-from gridoxide.formats.names import Names
+from gridoxide.formats.names import Names, note_text
 from gridoxide.network.grid import NO_BUS, IndexArray
 
 

@@ -170,7 +170,8 @@ class Loads(AdmittanceKind):
 
     def families(self, tables: SignalTables) -> Iterator[Family]:
         emptied = np.array(self._handed_over, np.int64)
-        static = np.setdiff1d(np.flatnonzero(~self.has_models[: self._first_unit]), emptied)
+        unmodelled = np.flatnonzero(~self.has_models[: self._first_unit])
+        static = np.setdiff1d(unmodelled, emptied, assume_unique=True)
         plain = self.table_family(self.prefix, static, Probe.DRAWN, tables)
         lacks = " Its load's model has taken it over, so give orders to that load's pref and qref."
         yield replace(

@@ -25,6 +25,7 @@ Sink = Callable[[Values], None]
 MOST_VALUES_IN_FILE = 5e10
 _BYTES_IN_CSV, _BYTES_IN_PARQUET = 20, 6  # of a value, roughly
 _LEAST_WIDE_ROWS = 32  # in the buffer, where an overview widens them
+_VALUES_IN_WRITE = 5000  # so little text that its memory is used again, and stays in the cache
 _LONGEST_WAIT = 1.0  # s of wall time that a row may stay in the buffer between calls
 
 
@@ -116,17 +117,22 @@ def file_sink(
 @contextmanager
 def _csv_sink(system: System, path: Path, outputs: Sequence[Signal]) -> Iterator[Sink]:
     def sink(rows: Values) -> None:
-        # JSON's shortest round-trip digits, far faster than `repr` gives them.
-        if np.isfinite(rows).all():
-            lines = [orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] for row in rows]
-        else:  # orjson would write null
-            lines = [to_json(row)[1:-1] for row in rows.tolist()]
-        file.add(b"\n".join([*lines, b""]))
+        for block in np.array_split(rows, min(len(rows), 1 + rows.size // _VALUES_IN_WRITE)):
+            file.add(_csv_lines(block))
 
     _refuse_huge(system, path, len(outputs), _BYTES_IN_CSV)
     with closing(LineFile(path)) as file:
         file.add(",".join(["t", *(each.name for each in outputs)]).encode() + b"\n")
         yield sink
+
+
+def _csv_lines(rows: Values) -> bytes:
+    """With JSON's shortest round-trip digits, which come far faster than those of `repr`."""
+    if np.isfinite(rows).all():
+        lines = [orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] for row in rows]
+    else:  # orjson would write null
+        lines = [to_json(row)[1:-1] for row in rows.tolist()]
+    return b"\n".join([*lines, b""])
 
 
 @contextmanager

@@ -18,18 +18,18 @@ class _Library(Mapping[str, type[DeviceModel]]):
     """A built-in model is imported when it is looked up, so only a listing imports them all."""
 
     def __init__(self) -> None:
-        self.own: dict[str, type[DeviceModel]] = {}
+        self.known: dict[str, type[DeviceModel]] = {}  # the user's, and those looked up so far
 
     def __getitem__(self, name: str) -> type[DeviceModel]:
-        if model := self.own.get(name) or find_model(name):
-            return model
-        raise KeyError(name)
+        if name not in self.known and (model := find_model(name)):
+            self.known[name] = model
+        return self.known[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(library() | self.own)
+        return iter(library() | self.known)
 
     def __len__(self) -> int:
-        return len(library() | self.own)
+        return len(library() | self.known)
 
 
 def load_library(files: Sequence[Path], warnings: Warnings) -> Mapping[str, type[DeviceModel]]:
@@ -44,7 +44,7 @@ def load_library(files: Sequence[Path], warnings: Warnings) -> Mapping[str, type
             )
         for name in sorted(name for name in own if name in models):
             warnings.about(name, f"{path.name} replaces models of the same name")
-        models.own |= own
+        models.known |= own
     return models
 
 

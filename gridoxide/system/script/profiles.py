@@ -8,7 +8,6 @@ from gridoxide.devices.signals import Resolved, Signals
 from gridoxide.engine.codes import Form
 from gridoxide.engine.state import Profiles
 from gridoxide.errors import InputError
-from gridoxide.formats.profile import read_profile
 from gridoxide.formats.tokens import shown
 from gridoxide.language.trace import Values
 
@@ -17,6 +16,8 @@ def profile_table(case: Case, signals: Signals, drivers: dict[int, str]) -> Prof
     """`drivers` names what holds each input already."""
     drivers, points = dict(drivers), [np.empty((0, 5))]
     for profile in case.study.profiles:
+        from gridoxide.formats.profile import read_profile
+
         table = read_profile(profile.file, case.warnings.warn)
         for name, unit, values in zip(table.names, table.units, table.values.T, strict=True):
             try:
