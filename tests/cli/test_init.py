@@ -60,6 +60,7 @@ def test_odd_names_and_a_linked_folder(case, tmp_path):
     assert [file.resolve() for file in files[1:]] == [tmp_path / network, tmp_path / "typical"]
 
 
+@pytest.mark.slow
 def test_a_matpower_case_gets_typical_models_and_a_large_one_few_outputs(tmp_path):
     study = written(MATPOWER / "case1354pegase.m", out=tmp_path / "study.toml")
     outputs = study["interface"]["outputs"]
