@@ -44,10 +44,9 @@ def panels_of(recording: Recording, stability: Mapping[str, Any]) -> tuple[Reals
 
     machines, pair = recording.overview.machines, (stability["ahead"], stability["behind"])
     buses, dip = [f"{bus}.vm" for bus in recording.overview.buses], f"{stability['dip_bus']}.vm"
+    centre = "infinite bus or " * recording.has_infinite_bus + "centre of inertia"
     panels = [
-        panel(
-            "Rotor angle from the island's centre of inertia (°)", "angle", machines, angle, *pair
-        ),
+        panel(f"Rotor angle from its island's {centre} (°)", "angle", machines, angle, *pair),
         panel("Frequency of each machine (Hz)", "frequency", machines, frequency, *pair),
         panel("Voltage (pu)", "voltage", buses, voltage, dip),
     ]
@@ -61,23 +60,32 @@ def panels_of(recording: Recording, stability: Mapping[str, Any]) -> tuple[Reals
     return t, [each for each in panels if each.names]
 
 
-def fit(t: Reals, panels: Sequence[Panel], room: int) -> Fitted:
-    """As much as `room` bytes hold. Time is thinned first, since that loses no extreme."""
-    most = MOST_IN_PANEL
-    rows = np.column_stack([t, *(_kept(each, most) for each in panels)])
+def fit(t: Reals, panels: Sequence[Panel], room: int, focus: tuple[float, float]) -> Fitted:
+    """As much as `room` bytes hold. Time is thinned first, since that loses no extreme: before,
+    in or after the span `focus`, wherever there are most rows. So a short focus stays whole."""
+    most, cuts = MOST_IN_PANEL, np.searchsorted(t, focus)
+
+    def parts_with(most: int) -> list[Reals]:
+        return np.split(np.column_stack([t, *(_kept(each, most) for each in panels)]), cuts)
+
+    parts = parts_with(most)
     while True:
+        rows = np.concatenate(parts)
         points, keys = pack_curves(rows[:, 1:].T)
         data = {"t": rows[:, 0].tolist(), "keys": keys, "panels": [_key(p, most) for p in panels]}
         if len(points) + len(pack_json(data)) <= room or most == 1:
             return Fitted(points, data, most)
         if len(rows) >= 2 * _LEAST_ROWS:
-            rows = _thinned(rows, len(rows) // 2)
+            longest = max(range(len(parts)), key=lambda k: len(parts[k]))
+            parts[longest] = _thinned(parts[longest], len(parts[longest]) // 2)
         else:
             most //= 2
-            rows = _thinned(np.column_stack([t, *(_kept(p, most) for p in panels)]), len(rows))
+            parts = [_thinned(a, len(b)) for a, b in zip(parts_with(most), parts, strict=True)]
 
 
 def _thinned(rows: Reals, most_rows: int) -> Reals:
+    if len(rows) <= most_rows:
+        return rows
     # With room to spare, so that an odd last span does not halve them once more.
     extremes = Extremes(most_rows // 2 + 4)
     extremes(rows)

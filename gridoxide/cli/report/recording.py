@@ -26,6 +26,7 @@ class Recording:
         spans = _MOST_VALUES // (2 * len(self._columns))
         self._extremes = Extremes(min(max(spans, _LEAST_SPANS), _MOST_SPANS))
         self.row_count = 0
+        self.has_infinite_bus = bool(np.any(simulation._system.engine.sources.infinite))
         self._closed = np.ones(len(simulation._system.grid.branches.name), bool)
         # The time, the branch, and whether it closes. One that starts open opens in the first row.
         self.switchings: list[tuple[float, int, bool]] = []

@@ -20,7 +20,8 @@ from gridoxide.simulation.results.overview import Overview
 from gridoxide.simulation.results.timeline import Happening, timeline
 from gridoxide.simulation.verdict.words import describe, doubts
 
-_SHOWN_AFTER_LOSS = 0.25  # s, or that share of the time from the first action, when the page opens
+_FIRST_SWINGS = 1.5  # s
+_MARGIN = 0.25  # s around the focus, or that share of a longer one
 _PLURALS = {"event": "events", "relay": "relay actions", "partner": "partners' commands"}
 
 
@@ -93,27 +94,32 @@ class RunReport:
         """The packed data of the curves and the map, and the curves' points."""
         recording, grid = self._recording, self._simulation._system.grid
         t, panels = curves.panels_of(recording, stability)
-        fitted = curves.fit(t, panels, room)
+        lost_at = stability["lost_at"]
+        focus = _focus(t, lost_at, happenings)
+        fitted = curves.fit(t, panels, room, focus)
         notes += _losses(fitted, panels, recording)
         voltage = next(panel for panel in panels if panel.role == "voltage")
         network = network_data(grid, voltage.order[: fitted.most_in_panel], recording.switchings)
         labels = bus_labels(grid)
         used = (bus for panel in fitted.data["panels"] for own in panel["buses"] for bus in own)
-        data = fitted.data | _opening_view(t, voltage.values, stability["lost_at"], happenings)
-        data |= {"network": network, "labels": {bus: labels.get(bus, "") for bus in used}}
+        most_disturbed = abs(voltage.values - voltage.values[0]).sum(axis=1).argmax()
+        data = fitted.data | {
+            "network": network,
+            "labels": {bus: labels.get(bus, "") for bus in used},
+            # The page opens on a loss of synchronism, since the turns after it flatten the rest.
+            "span": None if lost_at is None else focus,
+            "time": t[most_disturbed] if lost_at is None else lost_at,
+        }
         return pack_json(data), fitted.points
 
 
-def _opening_view(
-    t: Reals, voltages: Reals, lost_at: float | None, happenings: Sequence[Happening]
-) -> dict[str, Any]:
-    """Up to just past a loss of synchronism, since the turns that follow flatten all before it."""
-    if lost_at is None:
-        return {"span": None, "time": t[abs(voltages - voltages[0]).sum(axis=1).argmax()]}
-    first = min([t[-1], *(each.time for each in happenings)])
-    first = first if first < lost_at else t[0]
-    margin = _SHOWN_AFTER_LOSS * max(1.0, lost_at - first)
-    return {"span": (max(t[0], first - margin), min(t[-1], lost_at + margin)), "time": lost_at}
+def _focus(t: Reals, lost_at: float | None, happenings: Sequence[Happening]) -> tuple[float, float]:
+    """The span of time around the first action, and on to a loss of synchronism."""
+    first = happenings[0].time if happenings else t[0]
+    last = first + _FIRST_SWINGS if lost_at is None else lost_at
+    first = first if first <= last else t[0]
+    margin = _MARGIN * max(1.0, last - first)
+    return max(t[0], first - margin), min(max(t[-1], t[0] + _MARGIN), last + margin)
 
 
 def _losses(fitted: curves.Fitted, panels: Sequence[curves.Panel], rows: Recording) -> list[str]:
@@ -121,8 +127,8 @@ def _losses(fitted: curves.Fitted, panels: Sequence[curves.Panel], rows: Recordi
     notes, t, most = [], fitted.data["t"], fitted.most_in_panel
     if len(t) < rows.row_count:
         notes.append(
-            f"The run's {rows.row_count:,} rows are thinned to {len(t):,}. In each span of about "
-            f"{np.median(np.diff(t[::2])):.2g} s, every curve keeps its least and greatest value, "
+            f"The run's {rows.row_count:,} rows are thinned to {len(t):,}. In each span of up to "
+            f"{np.max(np.subtract(t[2:], t[:-2])):.2g} s, every curve keeps its least and greatest value, "
             "drawn at the span's two ends. No extreme is lost, but a value may show that much "
             "early or late, in the map and tables too."
         )

@@ -46,6 +46,7 @@ const view = {
   search: null, // a test of a curve, a bus or a sentence; null with nothing typed
   followers: [],
   changed: new Set(),
+  drawing: 0,
 
   follow(keys, draw) {
     this.followers.push({ keys, draw });
@@ -60,9 +61,12 @@ const view = {
   },
 
   async redraw() {
-    const due = this.followers.filter(({ keys }) => keys.some((key) => this.changed.has(key)));
+    const { changed } = this;
+    const due = this.followers.filter(({ keys }) => keys.some((key) => changed.has(key)));
     this.changed = new Set();
-    if (this.run) await Promise.all(due.map(({ draw }) => draw()));
-    document.body.ariaBusy = `${this.changed.size > 0}`;
+    this.drawing++;
+    if (this.run) await Promise.all(due.map(({ draw }) => draw(changed)));
+    this.drawing--;
+    document.body.ariaBusy = `${this.changed.size + this.drawing > 0}`;
   },
 };

@@ -3,6 +3,18 @@
 const COLOURS = ["#d1342f", "#1f6fc5", "#1a8f4c", "#e08700", "#8a4fc7", "#0e9aa7", "#8c564b", "#d6409f"];
 const WORST_NAMED = 6;
 
+// An element keeps its colour from panel to panel, unless another there has it.
+function coloursFor(curves, known) {
+  const elements = curves.map(({ name }) => name.split(".")[0]);
+  const wanted = elements.map((element) => known.get(element));
+  const free = COLOURS.filter((colour) => !wanted.includes(colour));
+  return elements.map((element, place) => {
+    const colour = wanted[place] && wanted.indexOf(wanted[place]) === place ? wanted[place] : free.shift();
+    if (!known.has(element)) known.set(element, colour);
+    return colour;
+  });
+}
+
 function bandOf(arrays, rows) {
   const [low, high] = [new Float64Array(rows).fill(NaN), new Float64Array(rows).fill(NaN)];
   for (const values of arrays) {
@@ -74,11 +86,12 @@ class Panel {
   }
 
   // Picks the curves to name. They come worst first.
-  choose() {
+  choose(knownColours) {
     const { curves, leftOut } = this.content;
     const found = view.search ? curves.filter(view.search) : curves;
     const most = view.search || found.length <= COLOURS.length ? COLOURS.length : WORST_NAMED;
     this.named = found.slice(0, most);
+    this.colours = coloursFor(this.named, knownColours);
     this.band = this.ownRange = null;
     this.element.hidden = !found.length;
     const total = view.search ? `${counted(found.length)} found` : counted(curves.length + leftOut);
@@ -97,7 +110,7 @@ class Panel {
       y: values,
       name: asPlotText(`${name} ${label}`.trim()),
       mode: "lines",
-      line: { color: COLOURS[place], width: 1.6, simplify: false },
+      line: { color: this.colours[place], width: 1.6, simplify: false },
       hovertemplate: "%{fullData.name}<br>%{y:.6~g} at %{x:.6~g} s<extra></extra>",
     }));
     const fitted = [...this.named.map(({ values }) => values), ...(view.search ? [] : this.band)];
@@ -116,7 +129,7 @@ class Panel {
     this.band = bandOf([...rest.map(({ values }) => values), ...unnamed], view.run.t.length);
     this.readings = this.named.map(() => make("output", { title: "at the slider's time" }));
     const entries = this.named.map(({ name, label, values }, place) => {
-      return legendEntry(COLOURS[place], name, label, extremesOf(values, values), this.readings[place]);
+      return legendEntry(this.colours[place], name, label, extremesOf(values, values), this.readings[place]);
     });
     const others = rest.length + leftOut;
     if (others) entries.push(legendEntry("#cdd5dd", "", `the other ${counted(others)}`, extremesOf(...this.band)));
@@ -161,7 +174,8 @@ function startCurves() {
     for (const panel of panels.slice(0, 3)) panel.isNear = true;
   });
   view.follow(["run", "search"], () => {
-    for (const panel of panels) panel.choose();
+    const knownColours = new Map();
+    for (const panel of panels) panel.choose(knownColours);
     byId("nothing").hidden = panels.some(({ element }) => !element.hidden);
   });
   view.follow(["run", "search", "span"], () => Promise.all(panels.map((panel) => panel.draw())));

@@ -1,6 +1,9 @@
 // The network at the slider's time.
 
 const MOST_BUS_LABELS = 60;
+const MOST_FOUND_LABELS = 8;
+const MOST_REDRAWN = 300; // buses; plotly cannot redraw more as fast as the slider moves
+const REST = 200; // ms that the slider is still before a larger map is redrawn in full
 const DIVERGING = [[0, "#b2182b"], [0.3, "#f4a582"], [0.5, "#f3f4f1"], [0.7, "#92c5de"], [1, "#2166ac"]];
 const VOLTAGE_STOPS = [
   [0, "#1c0420"], [0.3, "#8a1550"], [0.55, "#dc3b2c"], [0.75, "#f58a35"], [0.9, "#fdd65c"],
@@ -21,13 +24,20 @@ const COLOURINGS = {
   },
   angle: {
     unit: "°",
-    scale: { cmin: -120, cmax: 120, colorscale: DIVERGING, reversescale: true },
+    scale: { cmin: -120, cmax: 120, colorscale: DIVERGING.map(([at, colour]) => [1 - at, colour]).reverse() },
     value(bus, row) {
       const moved = bus.angles.map((values) => values[row] - values[0]).filter(Number.isFinite);
       return moved.sort((a, b) => Math.abs(b) - Math.abs(a))[0] ?? NaN;
     },
   },
 };
+
+function colourOf(value, { cmin, cmax, colorscale }) {
+  const share = clamp((value - cmin) / (cmax - cmin), 0, 1) || 0;
+  const above = Math.max(colorscale.findIndex(([at]) => at >= share), 1);
+  const [[from, low], [to, high]] = colorscale.slice(above - 1);
+  return `color-mix(in srgb, ${low}, ${high} ${Math.round((100 * (share - from)) / (to - from))}%)`;
+}
 
 class NetworkMap {
   constructor(plot) {
@@ -38,11 +48,11 @@ class NetworkMap {
     const { network, panels, labels } = view.run;
     const curvesOf = (role) => panels.find((panel) => panel.role === role)?.curves ?? [];
     const voltages = new Map(curvesOf("voltage").map(({ buses, values }) => [buses[0], values]));
-    const angles = Map.groupBy(curvesOf("angle"), ({ buses }) => buses[0]);
+    const machines = curvesOf("angle");
     this.buses = network.buses.map((name, at) => {
       const [label, kv] = [labels[name] ?? "", network.kv[at]];
       const text = asPlotText([name, label, kv ? `${digits(kv)} kV` : ""].filter(Boolean).join(" · "));
-      const own = (angles.get(name) ?? []).map(({ values }) => values);
+      const own = machines.filter(({ buses }) => buses[0] === name).map(({ values }) => values);
       const place = { x: network.x[at], y: network.y[at] };
       return { name, label, text, buses: [name], voltage: voltages.get(name), angles: own, ...place };
     });
@@ -81,17 +91,18 @@ class NetworkMap {
       line: { color: "#52606d", width: this.size > 6 ? 0.8 : 0.3 },
       colorbar: { thickness: 10, len: 0.85, outlinewidth: 0, xpad: 4, title: { text: colouring.unit } },
     };
-    return this.points(buses, marker, ({ text }, at) => `${text}<br>${digits(color[at], 4)} ${colouring.unit}`);
+    const say = ({ text }, at) => `${text}<br>${digits(color[at], 4)} ${colouring.unit}`;
+    return { ...this.points(buses, marker, say), uid: "buses" };
   }
 
   // Numbers for the buses in view, once few enough are; or else for those that a search finds.
   numbers(found) {
     const within = (value, range) => !range || (value >= range[0] && value <= range[1]);
     const seen = this.buses.filter(({ x, y }) => within(x, this.zoom?.x) && within(y, this.zoom?.y));
-    const buses = [seen, found].find(({ length }) => length <= MOST_BUS_LABELS) ?? [];
+    const buses = seen.length <= MOST_BUS_LABELS ? seen : found.length <= MOST_FOUND_LABELS ? found : [];
     const text = buses.map(({ name }) => asPlotText(name.replace("bus_", "")));
     const style = { mode: "markers+text", textposition: "top center", textfont: { size: 10 } };
-    return { ...this.points(buses, { size: this.size, opacity: 0 }), text, ...style, cliponaxis: false };
+    return { ...this.points(buses, { size: this.size * 1.4, opacity: 0 }), text, ...style, cliponaxis: false };
   }
 
   // The buses of what last acted before the slider's time, such as a fault.
@@ -101,17 +112,36 @@ class NetworkMap {
     return this.buses.filter(({ name }) => names.has(name));
   }
 
-  async draw() {
+  // What the map shows at the slider's time.
+  scene() {
     const row = rowAt(view.run.t, view.time);
     const colouring = COLOURINGS[byId("colouring").value];
-    const open = this.openBranches(view.run.t[row]);
-    const sorted = Map.groupBy(this.buses, (bus) => {
-      if (bus.voltage[row] === 0) return "dead";
-      return Number.isNaN(colouring.value(bus, row)) ? "plain" : "coloured";
+    const kinds = { dead: [], plain: [], coloured: [] };
+    for (const bus of this.buses) {
+      const isPlain = Number.isNaN(colouring.value(bus, row));
+      kinds[bus.voltage[row] === 0 ? "dead" : isPlain ? "plain" : "coloured"].push(bus);
+    }
+    const [open, acted] = [this.openBranches(view.run.t[row]), this.lastActed()];
+    const outline = [kinds.dead, kinds.plain, [...open], acted].map((part) => part.map(({ name }) => name)).join(";");
+    return { row, colouring, ...kinds, open, acted, outline };
+  }
+
+  // While the slider moves over a large map, only the colours of the drawn points change.
+  async followTime() {
+    const { row, colouring, coloured, outline } = this.scene();
+    if (this.buses.length <= MOST_REDRAWN || outline !== this.outline) return this.draw();
+    this.plot.querySelectorAll(".tracebuses .point").forEach((point, at) => {
+      point.style.fill = colourOf(colouring.value(coloured[at], row), colouring.scale);
     });
-    const [dead, plain, coloured] = ["dead", "plain", "coloured"].map((kind) => sorted.get(kind) ?? []);
+    const { time } = view;
+    await new Promise((rested) => setTimeout(rested, REST));
+    if (view.time === time) await this.draw();
+  }
+
+  async draw() {
+    const { row, colouring, dead, plain, coloured, open, acted, outline } = this.scene();
+    this.outline = outline;
     const found = view.search ? this.buses.filter(view.search) : [];
-    const acted = this.lastActed();
     const middles = [...open].map(({ name, ends: [from, to] }) => {
       return { name, x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 };
     });
@@ -122,8 +152,8 @@ class NetworkMap {
       this.lines([...open], { color: "#d6219b", width: 2, dash: "4px,3px" }),
       this.points(middles, { color: "#d6219b", size: 5 }, ({ name }) => `${asPlotText(name)}<br>open`),
       this.points(dead, { color: "#111", size: this.size + 1, symbol: "x" }, ({ text }) => `${text}<br>dead`),
-      this.points(found, { color: "#1f6fc5", size: this.size + 9, symbol: "circle-open", line: { width: 2 } }),
-      this.points(acted, { color: "#111", size: this.size + 15, symbol: "diamond-open", line: { width: 2 } }),
+      this.points(found, { color: "#1f6fc5", size: this.size * 1.8, symbol: "circle-open", line: { width: 1.5 } }),
+      this.points(acted, { color: "#111", size: this.size + 13, symbol: "diamond-open", line: { width: 1.5 } }),
       this.numbers(found.length ? found : acted),
     ];
     const axis = (range) => ({ visible: false, range: [...range] });
@@ -167,5 +197,7 @@ function startMap() {
   const map = new NetworkMap(byId("map"));
   byId("colouring").addEventListener("change", () => view.set({ map: true }));
   view.follow(["run"], () => map.load());
-  view.follow(["run", "time", "search", "map"], () => map.draw());
+  view.follow(["run", "time", "search", "map"], (changed) => {
+    return changed.size === 1 && changed.has("time") ? map.followTime() : map.draw();
+  });
 }

@@ -78,7 +78,7 @@ function columnsFor(rows) {
 // Empty cells come last, either way.
 function sortedBy(rows, { value }, way) {
   const compareText = new Intl.Collator("en", { numeric: true }).compare;
-  return rows.toSorted((one, other) => {
+  return [...rows].sort((one, other) => {
     const [a, b] = [value(one), value(other)];
     if (a === null || b === null) return (a === null) - (b === null);
     return way * (typeof a === "string" ? compareText(a, b) : (a > b) - (a < b));
