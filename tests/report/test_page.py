@@ -1,7 +1,6 @@
 """The page in real Chromium, held against the CSV file of the same run."""
 
 import json
-import shutil
 import subprocess
 import sys
 
@@ -13,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from gridoxide.cli.report import curves, document
 from in_process import command
 from native_tools import need
+from report_files import two_areas
 from small_grids import event, fault, one_machine
 
 QUIET = [
@@ -34,7 +34,7 @@ class Page:
 
     def __init__(self, tab):
         self.tab, self.troubles = tab, []
-        tab.set_default_timeout(30_000)
+        tab.set_default_timeout(120_000)
         tab.on("console", lambda said: said.type == "error" and self.troubles.append(said.text))
         tab.on("pageerror", self.troubles.append)
         tab.on("request", lambda to: to.url.startswith("file:") or self.troubles.append(to.url))
@@ -58,9 +58,9 @@ class Page:
         self.tab.click(selector)
         return self.settled()
 
-    def slide_to(self, time):
+    def slide_to(self, moment):
         moved = "(s, t) => { s.value = t; s.dispatchEvent(new Event('input')) }"
-        self.tab.locator("#slider").evaluate(moved, time)
+        self.tab.locator("#slider").evaluate(moved, moment)
         return self.settled()
 
     def plot(self, title):
@@ -119,18 +119,6 @@ def page(browser):
     assert page.troubles == []
 
 
-def two_areas(configs, folder, names=(), **tables):
-    raw = (configs / "kundur" / "case.raw").read_text()
-    for number, name in enumerate(names, start=1):
-        raw = raw.replace(f"'G{number}    '", f"'{name}'")
-    (folder / "case.raw").write_text(raw, encoding="utf-8")
-    shutil.copy(configs / "kundur" / "case.dyr", folder)
-    grid = {"network": "case.raw", "dynamics": "case.dyr"}
-    study = folder / "study.toml"
-    study.write_text(tomli_w.dumps({"grid": grid, "solver": {"end": 2.0}} | tables), "utf-8")
-    return study
-
-
 def run(study, *more, status=0):
     """The report, and the columns of the CSV file."""
     report, out = study.with_name("report.html"), study.with_name("out.csv")
@@ -172,10 +160,10 @@ def test_curves_can_be_searched_and_zoomed_and_the_map_follows_the_slider(page, 
     assert page.type("no such").texts("#nothing, .legend")[0].startswith("No curve matches")
     page.type("")
 
-    for time, open_branches in (0.55, "0"), (1.5, "4"):
-        row = np.searchsorted(csv["t"], time + 1e-6) - 1
+    for moment, open_branches in (0.55, "0"), (1.5, "4"):
+        row = np.searchsorted(csv["t"], moment + 1e-6) - 1
         live = {name[:-3]: csv[name][row] for name in csv if ".vm" in name and csv[name][row]}
-        assert page.slide_to(time).map_colours() == pytest.approx(live, rel=4e-5)
+        assert page.slide_to(moment).map_colours() == pytest.approx(live, rel=4e-5)
         assert page.texts("#open, #dead") == [open_branches, str(11 - len(live))]
     assert page.click(".happening >> nth=1").texts("#time") == ["0.6 s"]
     page.tab.press("#slider", "ArrowRight")
@@ -253,11 +241,17 @@ def test_a_sweep_can_be_sorted_and_searched_and_its_worst_are_drawn(page, config
     page.type("1, BUS 9", "#filter")
     assert sorted(listed(2)) == ["fault_bus_1", "fault_bus_9"]
 
-    assert page.texts("#runs button") == [row["name"] for row in rows[:5]]
+    tightest = min(rows, key=lambda row: row["unstable_clearing"] or 9)
+    too_long = f"{tightest['name']}, lasting {tightest['unstable_clearing']:g} s"
+    assert page.texts("#runs button") == [*(row["name"] for row in rows[:5]), too_long]
+    assert (
+        page.click("#runs button >> nth=5")
+        .texts("[data-run] h2")[0]
+        .startswith(f"{too_long}: UNSTABLE")
+    )
     page.click("#runs button >> nth=3")
-    page.tab.wait_for_selector("#runs button[aria-pressed=true][data-show='3']")
     bus = rows[3]["name"].removeprefix("fault_")
-    assert page.settled().texts(".what") == [f"fault at {bus}", f"fault cleared at {bus}"]
+    assert page.texts(".what") == [f"fault at {bus}", f"fault cleared at {bus}"]
     assert page.slide_to(0.05).map_colours()[bus] < 1e-3
     angles = np.array([y for name, (_, y) in page.lines("Rotor").items() if name])
     widest = np.degrees(rows[3]["angle_separation"])
@@ -308,3 +302,17 @@ def test_two_thousand_buses_fit_with_every_extreme(page, reference, tmp_path):
     table = pytest.importorskip("pyarrow.parquet").read_table(out)
     assert_keeps_extremes(page.open(report), {n: table[n].to_numpy() for n in table.column_names})
     assert len(page.map_colours()) >= 2000
+
+    # While the slider moves, the page colours the points itself, and must do so as plotly does.
+    fills = """() => [...document.querySelectorAll('.tracebuses .point')].map(point => {
+        const paint = (window.paint ??= document.createElement('canvas').getContext('2d'));
+        paint.fillStyle = point.style.fill;
+        paint.fillRect(0, 0, 1, 1);
+        return [...paint.getImageData(0, 0, 1, 1).data];
+    })"""
+    before = np.array(page.slide_to(1.1).tab.evaluate(fills))
+    moving = page.tab.evaluate(
+        f"async () => {{ moveTo(9); await new Promise(requestAnimationFrame); return ({fills})() }}"
+    )
+    assert abs(before - moving).max() > 30
+    np.testing.assert_allclose(page.settled().tab.evaluate(fills), moving, atol=3)

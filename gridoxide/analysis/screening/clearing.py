@@ -18,6 +18,12 @@ def first_clearing(runner: Runner, events: Sequence[Event]) -> Span | None:
     return span._replace(end=min(own, default=span.end))
 
 
+def cleared_after(duration: float, span: Span, events: Sequence[Event]) -> list[Event]:
+    """The events with the fault of `span` lasting so long. All from its clearing on move."""
+    cleared, end = span.begin + duration, span.end
+    return [e.model_copy(update={"t": cleared + (e.t - end)}) if e.t >= end else e for e in events]
+
+
 def _element(name: str) -> tuple[list[str], list[str]]:
     """The same for a branch's two names."""
     parts = name.split("_")
@@ -62,11 +68,7 @@ def find_critical_clearing(
             duration = round(((stable or 0.0) + unstable) / 2, 9)
         else:
             break
-        cleared = begin + duration
-        moved = (
-            e.model_copy(update={"t": cleared + (e.t - end)}) if e.t >= end else e for e in events
-        )
-        trial, observed = run(list(moved)), runner.spans
+        trial, observed = run(cleared_after(duration, span, events)), runner.spans
     outcome.critical_clearing, outcome.unstable_clearing = stable, unstable
     if unstable is not None and failed:
         outcome.notes.append(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gridoxide.analysis.screening.clearing import first_clearing
+from gridoxide.analysis.screening.clearing import cleared_after, first_clearing
 from gridoxide.analysis.screening.contingencies import gather
 from gridoxide.analysis.screening.ledger import Ledger
 from gridoxide.analysis.screening.outcome import Outcome
@@ -16,7 +16,7 @@ from gridoxide.analysis.screening.runner import Runner, base_study
 from gridoxide.devices.warnings import Warnings
 from gridoxide.errors import InputError
 from gridoxide.native.cache import digest
-from gridoxide.study import Study
+from gridoxide.study import Event, Study
 from gridoxide.study.screen import Contingency, Kind
 from gridoxide.system.system import PATHS
 
@@ -83,6 +83,13 @@ class Sweep:
         """All that is done so far."""
         done = (self._ledger.rows.get(key) for key in self._keys.values())
         return rank([*self._given_up, *(outcome for outcome in done if outcome)])
+
+    def events_of(self, name: str, fault_duration: float | None = None) -> list[Event]:
+        """A contingency's: as written, or as the search tries them for a fault of that length."""
+        events = next(one.events for one in self.contingencies if one.name == name)
+        if fault_duration is None or not (span := first_clearing(self._first, events)):
+            return events
+        return cleared_after(fault_duration, span, events)
 
     def drop_record(self) -> None:
         """Delete it, unless it holds rows and there is more to run."""

@@ -15,7 +15,6 @@ from gridoxide.cli.report.run import RunReport
 from gridoxide.errors import GridoxideError, SimulationError
 from gridoxide.simulation import Simulation
 from gridoxide.study import Study
-from gridoxide.study.screen import Contingency
 
 MOST_RUN_AGAIN = 5
 
@@ -28,15 +27,20 @@ def write_sweep_report(
     show: Callable[[str, float, float], None],
 ) -> None:
     """`show` is told the progress. After Ctrl-C, the page is written with what there is."""
-    rows, by_name = summary["contingencies"], {each.name: each for each in sweep.contingencies}
+    rows, runs, notes = summary["contingencies"], list[RunSection](), []
     ranking = pack_json({"rows": rows, "labels": bus_labels(sweep.grid)})
-    worst = rows[:MOST_RUN_AGAIN] if summary["status"] == "completed" else []
-    room, runs, notes = room_for(MOST_RUN_AGAIN, len(ranking)), list[RunSection](), []
+    bracketed = (row for row in rows if row["unstable_clearing"] is not None)
+    tightest = min(bracketed, key=lambda row: row["unstable_clearing"], default=None)
+    chosen = [(row["name"], None) for row in rows[:MOST_RUN_AGAIN]]
+    # The shortest fault found unstable shows what sets the critical clearing time.
+    chosen += [(tightest["name"], tightest["unstable_clearing"])] if tightest else []
     try:
-        for row in worst:
-            show(f"Running {row['name']} again for the report", len(runs), len(worst))
+        for name, duration in chosen if summary["status"] == "completed" else ():
+            show(f"Running {name} again for the report", len(runs), len(chosen))
+            again = study.model_copy(update={"events": sweep.events_of(name, duration)})
+            title = name if duration is None else f"{name}, lasting {duration:.6g} s"
             with _silence():
-                runs.append(_run_again(path, study, by_name[row["name"]], room))
+                runs.append(_run(path, again, title, room_for(len(chosen), len(ranking))))
     except GridoxideError as error:  # such as a wrong name in [interface], which a sweep ignores
         notes.append(f"The worst contingencies cannot be run again for their curves: {error}")
         logging.getLogger("gridoxide").warning("%s", notes[-1])
@@ -47,18 +51,18 @@ def write_sweep_report(
         statuses = Counter(row["status"] for row in rows)
         failures = Counter(c["name"] for r in rows for c in r["criteria"] if c["passed"] is False)
         found = {"ranking": ranking, "notes": notes, "statuses": statuses, "failures": failures}
-        write_page(path, study, sweep.grid, runs, {**summary, **found})
+        write_page(path, study, sweep.grid, runs, {**summary, **found, "tightest": tightest})
 
 
-def _run_again(path: Path, study: Study, contingency: Contingency, room: Room) -> RunSection:
-    simulation = Simulation(study.model_copy(update={"events": contingency.events}))
+def _run(path: Path, study: Study, title: str, room: Room) -> RunSection:
+    simulation = Simulation(study)
     report, stop = RunReport(path, simulation), None
     try:
         with simulation.record(report.target()):
             simulation.advance_to(simulation.end)
     except SimulationError as error:
         stop = error
-    return report.section(simulation.summary(), stop, room, contingency.name)
+    return report.section(simulation.summary(), stop, room, title)
 
 
 @contextmanager

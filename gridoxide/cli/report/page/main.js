@@ -5,6 +5,7 @@ const unpackedRuns = new Map();
 async function showRun(index) {
   const own = (selector) => document.querySelectorAll(`[data-run="${index}"] ${selector}`);
   document.body.ariaBusy = "true";
+  view.drawing++;
   if (!unpackedRuns.has(index)) {
     const run = await unpackRun(own(".run-data")[0], own(".run-points")[0]);
     run.happenings = [...own(".happening")].map((item) => happeningOf(item, run.labels));
@@ -14,6 +15,7 @@ async function showRun(index) {
   for (const each of document.querySelectorAll("#runs button")) each.ariaPressed = +each.dataset.show === index;
   const run = unpackedRuns.get(index);
   const search = searchFor(byId("search").value, run.labels);
+  view.drawing--;
   view.set({ run, search, span: run.span ?? wholeRun(run), time: run.time });
 }
 
