@@ -39,6 +39,7 @@ nav:
   - Guides:
       - Study a grid:
           - guides/verdict.md
+          - guides/report.md
           - guides/clearing-time.md
           - guides/screening.md
           - guides/small-signal.md

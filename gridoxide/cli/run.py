@@ -29,12 +29,14 @@ def run(
             from gridoxide.cli.plot import Plot, check_plot_path
 
             check_plot_path(plot)
+        if report:
+            from gridoxide.cli.report import RunReport, check_report_path
+
+            check_report_path(report)
         simulation = gridoxide.Simulation(loaded, stops_at_end=True)
         figure = Plot(plot, simulation) if plot else None
         targets, page = [out, *(figure.targets if figure else ())], None
         if report:
-            from gridoxide.cli.report import RunReport
-
             page = RunReport(report, simulation)
             targets.append(page.target())
         stop: BaseException | None = None

@@ -1,15 +1,17 @@
-"""What `--report` does when a command is refused or cut short."""
+"""`--report`, as far as it can be checked without a browser."""
 
 import signal
 import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 
+import gridoxide
 from in_process import command
 from report_files import run_data, timeline_of, two_areas
-from small_grids import fault
+from small_grids import fault, one_machine
 
 
 @pytest.mark.slow
@@ -53,3 +55,23 @@ def test_a_wrong_path_is_refused_before_the_run(configs, tmp_path):
             assert done.status == 2
             assert cause in done.stderr
     assert not (tmp_path / "t.csv").exists()
+
+
+def test_a_loss_in_a_later_swing_is_told_apart(tmp_path):
+    # With negative damping each swing is wider than the last. Speed changes sign at each turn.
+    tables = {"solver": {"end": 6.0}, "interface": {"outputs": ["gen_1_1.omega"]}}
+    study = one_machine(tmp_path, "1 'GENCLS' 1 3 -6 /", event=fault("bus_2", 0, 0.05), **tables)
+    assert command("run", study, "--report", tmp_path / "r.html").status == 0
+    result = gridoxide.run(study)
+    is_fast = result["gen_1_1.omega"][(result.t > 0) & (result.t < result.stability["lost_at"])] > 1
+    turns = np.count_nonzero(is_fast[1:] != is_fast[:-1])
+    assert turns > 2
+    assert f"turned back {turns} times" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_a_long_run_keeps_every_row_around_its_first_event(configs, tmp_path):
+    study = two_areas(configs, tmp_path, event=fault("bus_8", 50.0, 50.1), solver={"end": 200.0})
+    assert command("run", study, "--report", tmp_path / "r.html").status == 0
+    kept, every = np.array(run_data(tmp_path / "r.html")["t"]), gridoxide.run(study).t
+    assert len(kept) < len(every) / 2
+    np.testing.assert_array_equal(kept[abs(kept - 51) < 1.1], every[abs(every - 51) < 1.1])

@@ -191,6 +191,7 @@ def test_an_unstable_case_is_explained(page, tmp_path, method):
     assert story.startswith("1 machine with 80 MW ran ahead of 1 machine")
     assert "0.25 s later: fault cleared at bus_2" in story
     assert "For 0.25 s the voltage at gen_1_1 was under" in story
+    assert "first swing" not in story
     _, _, angles, hertz = page.texts(".parting tbody >> nth=0 >> td")
     start, cleared, lost = map(float, angles.split("→"))
     assert cleared - start == pytest.approx(90, abs=1)

@@ -14,6 +14,7 @@ from gridoxide.system.system import System
 
 _MOST_LISTED = 6
 _LOW_VOLTAGE = 0.7  # pu
+_LEAST_SLIP = 0.02  # Hz between two machines; less is no swing
 _SLACK = 1e-9  # s
 
 
@@ -74,6 +75,7 @@ def parting(
         f"{group(parted)} {'ran ahead of' if runs_ahead else 'fell behind'} {group(stayed)}.",
         *_actions(happenings, lost_at),
         *_low_voltage(names[leader], t, own_voltage[:, leader], frequency[:, leader], times),
+        *_swings(frequency[: loss + 1, leader] - frequency[: loss + 1, stayed[-1]]),
         f"At the loss, the voltage is lowest at {place}: {voltage[loss, weakest]:.2f} pu.",
     ]
     listed = [machine(k) for k in parted[:_MOST_LISTED]]
@@ -125,3 +127,11 @@ def _low_voltage(
             f"which limits the power that it can deliver, and it sped up from "
             f"{frequency[first]:.2f} to {frequency[last]:.2f} Hz."
         )
+
+
+def _swings(slip: Reals) -> Iterator[str]:
+    """`slip` is the difference of frequency between the two groups' farthest machines."""
+    ways = np.sign(slip[abs(slip) > _LEAST_SLIP])
+    if turns := np.count_nonzero(np.diff(ways)):
+        often = "once" if turns == 1 else f"{turns} times"
+        yield f"They held in the first swing: the angle turned back {often} before the loss."

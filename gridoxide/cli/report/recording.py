@@ -10,6 +10,9 @@ from gridoxide.simulation.results.overview import Overview
 _MOST_VALUES = 24_000_000
 _MOST_SPANS, _LEAST_SPANS = 4000, 32  # of time; each is two rows
 _MOST_SWITCHINGS = 50_000
+# The swings after the first event have spans of their own, so that a long run does not blur them.
+_FIRST_SWINGS = np.array([-0.25, 3.0])  # s from that event
+_SHARES = 0.125, 0.375, 0.5  # of the values: before, in and after that time
 
 
 class Recording:
@@ -23,8 +26,10 @@ class Recording:
         self._columns = np.r_[
             0, overview.angle, overview.frequency, overview.voltage, 1 + np.fromiter(own, int)
         ]
-        spans = _MOST_VALUES // (2 * len(self._columns))
-        self._extremes = Extremes(min(max(spans, _LEAST_SPANS), _MOST_SPANS))
+        first = min((event.t for event in simulation._system.study.events), default=0.0)
+        self._cuts = max(first, 0.0) + _FIRST_SWINGS
+        spans = np.multiply(_SHARES, _MOST_VALUES // (2 * len(self._columns)))
+        self._parts = [Extremes(int(each)) for each in spans.clip(_LEAST_SPANS, _MOST_SPANS)]
         self.row_count = 0
         self.has_infinite_bus = bool(np.any(simulation._system.engine.sources.infinite))
         self._closed = np.ones(len(simulation._system.grid.branches.name), bool)
@@ -34,7 +39,8 @@ class Recording:
 
     def columns(self) -> tuple[Reals, Reals, Reals, Reals, Reals]:
         """The times, and a column for each angle, frequency, voltage and output."""
-        rows, machines = self._extremes.rows(), len(self.overview.machines)
+        rows = np.concatenate([kept for part in self._parts if len(kept := part.rows())])
+        machines = len(self.overview.machines)
         starts = np.cumsum([machines, machines, len(self.overview.buses)])
         angle, frequency, voltage, outputs = np.split(rows[:, 1:], starts, axis=1)
         return rows[:, 0], angle, frequency, voltage, outputs
@@ -47,7 +53,10 @@ class Recording:
         return closed
 
     def _take(self, rows: Reals) -> None:
-        self._extremes(rows[:, self._columns])
+        pieces = np.split(rows[:, self._columns], np.searchsorted(rows[:, 0], self._cuts))
+        for part, piece in zip(self._parts, pieces, strict=True):
+            if len(piece):
+                part(piece)
         self.row_count += len(rows)
         if self.switchings_until is not None:
             return

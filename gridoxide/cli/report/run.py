@@ -126,11 +126,12 @@ def _losses(fitted: curves.Fitted, panels: Sequence[curves.Panel], rows: Recordi
     """What the page has no room for, in words."""
     notes, t, most = [], fitted.data["t"], fitted.most_in_panel
     if len(t) < rows.row_count:
+        widest = np.max(np.subtract(t[2:], t[:-2]))
         notes.append(
             f"The run's {rows.row_count:,} rows are thinned to {len(t):,}. In each span of up to "
-            f"{np.max(np.subtract(t[2:], t[:-2])):.2g} s, every curve keeps its least and greatest value, "
-            "drawn at the span's two ends. No extreme is lost, but a value may show that much "
-            "early or late, in the map and tables too."
+            f"{widest:.2g} s, every curve keeps its least and greatest value, drawn at the span's "
+            "two ends. No extreme is lost, but a value may show that much early or late, in the "
+            "map and tables too."
         )
     if crowded := [panel for panel in panels if len(panel.names) > most]:
         counts = "; ".join(f"{panel.title}: {len(panel.names):,}" for panel in crowded)

@@ -6,7 +6,11 @@ const FONT = { family: "system-ui, sans-serif", size: 12, color: "#1f2933" };
 const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const counted = (count) => count.toLocaleString("en");
-const digits = (value, count = 5) => (Number.isFinite(value) ? `${+value.toPrecision(count)}` : "–");
+
+function digits(value, count = 5) {
+  if (!Number.isFinite(value)) return "–";
+  return value && Math.abs(value) < 1e-3 ? value.toExponential(2) : `${+value.toPrecision(count)}`;
+}
 
 // Strings among the children become text nodes, so nothing from a user's file is read as HTML.
 function make(tag, properties, ...children) {

@@ -35,7 +35,7 @@ function showTime() {
   style.setProperty("--cursor", `calc(${MARGIN.l}px + ${width} * ${share})`);
   style.setProperty("--cursor-shown", share >= 0 && share <= 1 ? "block" : "none");
   Object.assign(byId("slider"), { min: from, max: to, value: view.time });
-  byId("time").value = `${digits(view.run.t[rowAt(view.run.t, view.time)], 7)} s`;
+  byId("time").value = `${+view.run.t[rowAt(view.run.t, view.time)].toPrecision(7)} s`;
   const [start, end] = wholeRun(view.run);
   byId("whole").hidden = from <= start && to >= end;
 }
