@@ -31,13 +31,17 @@ class Plot:
         self.targets = self._motion.overview, self._outputs
 
     def save(self, summary: Mapping[str, Any]) -> None:
-        from matplotlib.figure import Figure
+        from gridoxide.system.collector import collection_paused, importing_for_good
 
-        from gridoxide.simulation.plots.drawing import draw
-        from gridoxide.simulation.plots.sketch import sketch_run
+        with importing_for_good():
+            from matplotlib.figure import Figure
+
+            from gridoxide.simulation.plots.drawing import draw
+            from gridoxide.simulation.plots.sketch import sketch_run
 
         sketch = sketch_run(self._simulation, self._motion, summary)
-        save_figure(draw(sketch.with_outputs(self._outputs.panels()), Figure()), self._path)
+        with collection_paused():
+            save_figure(draw(sketch.with_outputs(self._outputs.panels()), Figure()), self._path)
 
 
 def check_plot_path(path: Path) -> None:
