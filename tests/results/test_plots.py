@@ -111,6 +111,13 @@ def test_curves_that_look_like_one_take_one_name():
     assert (first, last) == ("gen_1_0 +2 alike: 0.00 to 9.00", "the other 2: 0.00 to 3.00")
 
 
+def test_too_many_quantities_share_panels_by_unit_and_are_still_named():
+    units = {f"gen_1_1.model.x{number}": "pu" for number in range(12)} | {"bus_1.freq": "Hz"}
+    result = gridoxide.Result(list(units), np.arange(28.0).reshape(2, 14), {}, units=units)
+    titles = [axes.get_title("left") for axes in result.plot().axes]
+    assert titles == ["model.x0, model.x1, model.x2 and 9 more", "Frequency"]
+
+
 def test_routine_events_do_not_crowd_a_fault_out_of_the_key(configs):
     steps = [event(k / 50, "load_step", f"bus_{7 + k % 3}", p=k - 10.0) for k in range(20)]
     told = words(kundur(configs, [*steps, *fault("bus_8", 0.5, 0.55)], [], end=0.6).plot())

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from gridoxide.errors import listing
 from gridoxide.language.trace import Values
 from gridoxide.simulation.plots.panel import DEGREES, Panel, left_out, thinner
 
@@ -48,7 +49,16 @@ def _groups(units: Mapping[str, str | None]) -> dict[tuple[str, str | None], lis
     """The names by title and unit: for each quantity or, if those are too many, for each unit."""
     by_quantity, by_unit = defaultdict(list), defaultdict(list)
     for name, unit in units.items():
-        quantity = name.partition(".")[2] or name
-        by_quantity[_TITLES.get(quantity, quantity), unit].append(name)
-        by_unit["Outputs", unit].append(name)
-    return by_quantity if len(by_quantity) <= MOST_PANELS else by_unit
+        by_quantity[_title(name), unit].append(name)
+        by_unit[unit].append(name)
+    if len(by_quantity) <= MOST_PANELS:
+        return by_quantity
+    return {
+        (listing(list(dict.fromkeys(map(_title, names))), 3), unit): names
+        for unit, names in by_unit.items()
+    }
+
+
+def _title(name: str) -> str:
+    quantity = name.partition(".")[2] or name
+    return _TITLES.get(quantity, quantity)
