@@ -1,5 +1,6 @@
 """`--report`, as far as it can be checked without a browser."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import pytest
 import gridoxide
 from in_process import command
 from report_files import run_data, timeline_of, two_areas
-from small_grids import fault, one_machine
+from small_grids import event, fault, one_machine
 
 
 @pytest.mark.slow
@@ -39,6 +40,15 @@ def test_an_interrupted_command_writes_its_report(configs, tmp_path, name):
         assert run_data(report)["t"][-1] == pytest.approx(stopped_at)
     else:
         assert "The sweep was interrupted" in report.read_text("utf-8")
+
+
+def test_a_run_that_fails_has_its_report(tmp_path):
+    tables = {"solver": {"end": 5.0}, "event": [event(0.1, "bus_fault", "bus_2")]}
+    study, report = one_machine(tmp_path, "1 'GENCLS' 1 0.1 0 /", **tables), tmp_path / "r.html"
+    done = command("run", study, "--report", report, "--json")
+    assert done.status == 1
+    assert "the run has diverged" in report.read_text("utf-8")
+    assert run_data(report)["t"][-1] == json.loads(done.stdout)["t"] < 5
 
 
 def test_a_wrong_path_is_refused_before_the_run(configs, tmp_path):
