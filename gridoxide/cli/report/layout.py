@@ -49,7 +49,8 @@ def place(count: int, ends: IndexArray, lengths: Reals) -> Phasors:
 
 def _joined(count: int, ends: IndexArray, lengths: Reals) -> csr_array:
     """The graph, with its separate parts hung on unseen branches so that they lie side by side."""
-    ends, first = np.unique(np.sort(ends, axis=1), axis=0, return_index=True)
+    # SciPy 1.13 finds paths only in a graph with 32-bit indices.
+    ends, first = np.unique(np.sort(ends, axis=1).astype(np.int32), axis=0, return_index=True)
     graph = coo_array((lengths[first], tuple(ends.T)), shape=(count, count)).tocsr()
     label = connected_components(graph, directed=False)[1]
     roots = np.unique(label, return_index=True)[1]
@@ -57,7 +58,7 @@ def _joined(count: int, ends: IndexArray, lengths: Reals) -> csr_array:
     by_depth = np.argsort(-depth, kind="stable")
     rims = by_depth[np.unique(label[by_depth], return_index=True)[1]]
     hook = rims[np.bincount(label).argmax()]
-    loose = rims[rims != hook]
+    loose = rims[rims != hook].astype(np.int32)
     gaps = np.full(len(loose), 2.0 + 0.3 * len(loose) ** 0.5)
     return graph + coo_array((gaps, (loose, np.full_like(loose, hook))), shape=graph.shape)
 
