@@ -136,7 +136,15 @@ def _describe(summary: dict[str, Any]) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = [f"  {'  '.join(map(str.ljust, line, widths))}".rstrip() for line in table]
     title = f"Screened {len(rows)} of {summary['total']} in {summary['seconds']:.1f} s: {counts}."
-    return "\n".join([f"{title} The worst are:", *lines, *_criteria(rows)])
+    return "\n".join([f"{title} The worst are:", *lines, *_lasting(rows), *_criteria(rows)])
+
+
+def _lasting(rows: list[dict[str, Any]]) -> Iterator[str]:
+    from gridoxide.simulation.verdict.swings import UNDAMPED
+
+    swinging = (row for row in rows if row["swing_damping"] is not None)
+    if names := [row["name"] for row in swinging if row["swing_damping"] < UNDAMPED]:
+        yield f"A swing grows or does not die away in {len(names)}: {listing(names, 4)}."
 
 
 def _criteria(rows: list[dict[str, Any]]) -> Iterator[str]:

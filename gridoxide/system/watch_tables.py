@@ -11,6 +11,7 @@ from gridoxide.engine.codes import Probe
 from gridoxide.engine.state import Branches, Sources
 from gridoxide.engine.watch import tables
 from gridoxide.engine.watch.ring_down import MOST_CHANNELS, MOST_SAMPLES
+from gridoxide.engine.watch.turns import KEPT_TURNS
 from gridoxide.errors import InputError
 from gridoxide.language import element_of
 from gridoxide.language.trace import Values
@@ -41,6 +42,8 @@ def watch_table(case: Case, signals: Signals, sources: Sources, branches: Branch
             sound_two_port=branches.two_port.copy(),
         ),
         envelopes=_envelopes(case, signals),
+        stepped_down=np.zeros(len(case.grid.buses.name)),
+        turns=tables.Turns(slip=np.zeros(KEPT_TURNS), time=np.zeros(KEPT_TURNS)),
         ring_down=_ring_down(sources.inertia[machines.source]),
     )
 
@@ -61,7 +64,7 @@ def _machines(case: Case, signals: Signals) -> tables.Machines:
         speed_index=speeds.index,
         is_plain=joined([(angles.kind == Probe.ANGLE) & (speeds.kind == Probe.UNKNOWN)]),
         start_angle=np.zeros(count),
-        turns=np.zeros(count),
+        revolutions=np.zeros(count),
         island=np.zeros(count, np.int32),
         weight=np.zeros(count),
         centre_weight=np.zeros(count),
@@ -81,6 +84,7 @@ def _ring_down(inertia: Values) -> tables.RingDown:
         channels=channels,
         mixture=(mixture * np.sqrt(shares)[:, np.newaxis]).ravel(),
         samples=np.zeros(MOST_SAMPLES * channels),
+        kept=np.zeros(MOST_SAMPLES * channels),
     )
 
 
@@ -100,6 +104,7 @@ def _envelopes(case: Case, signals: Signals) -> tables.Envelopes:
         first_bus=joined([np.cumsum([0, *map(len, buses)])]),
         bus=joined(buses),
         is_relative=joined([[each.relative for each in criteria]]),
+        counts_dead=joined([[each.buses is not None for each in criteria]]),
         margin=np.full(len(criteria), np.inf),
         worst_time=np.zeros(len(criteria)),
         worst_bus=np.zeros(len(criteria), np.int32),

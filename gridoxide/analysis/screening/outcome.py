@@ -30,6 +30,7 @@ class Outcome:
     lost_at: float | None = None
     ahead: str | None = None
     behind: str | None = None
+    cleared_at: float | None = None
     load_shed: float | None = None
     swing_frequency: float | None = None
     swing_damping: float | None = None

@@ -68,7 +68,8 @@ class Runner:
         except SimulationError as error:
             failure = [str(error).partition("\n")[0]]
         if is_trial:  # only its status is wanted, and a fit costs as much as a small run
-            self.system.engine.watch.ring_down.count = 0
+            ring_down = self.system.engine.watch.ring_down
+            ring_down.count = ring_down.kept_count = 0
         outcome = Outcome(name, **simulation.summary()["stability"])
         if outcome.ahead:
             outcome.notes.append(f"{outcome.ahead} runs ahead of {outcome.behind}.")

@@ -14,23 +14,21 @@ def run_command(engine: Engine, command: int) -> bool:
     """One of the study's. Whether it changed anything."""
     commands = engine.commands
     first, last = int(commands.first_write[command]), int(commands.first_write[command + 1])
-    before = _stepped_power(engine, first, last)
-    changed = run_writes(engine, commands.writes, first, last, False)
     # A relay's step down sheds load, where a scheduled one is the disturbance itself.
     if command >= len(engine.events.time):
-        engine.watch.stepped_down += max(before - _stepped_power(engine, first, last), 0.0)
-    return changed
+        _count_steps_down(engine, first, last)
+    return run_writes(engine, commands.writes, first, last, False)
 
 
 @compiled
-def _stepped_power(engine: Engine, first: int, last: int) -> float:
-    """Of the load steps so far, at the buses that these writes step."""
-    writes, total = engine.commands.writes, 0.0
+def _count_steps_down(engine: Engine, first: int, last: int) -> None:
+    writes, stepped_down = engine.commands.writes, engine.watch.stepped_down
     for each in range(first, last):
-        is_step = writes.operation[each] != Operation.SET_INPUT
-        if is_step and writes.target[each] == Target.STEPPED_LOAD and writes.slot[each] % 2 == 0:
-            total += engine.network.stepped[writes.slot[each]]
-    return total
+        operation, target, slot = writes.operation[each], writes.target[each], writes.slot[each]
+        if operation != Operation.SET_INPUT and target == Target.STEPPED_LOAD and slot % 2 == 0:
+            after = _result(engine, operation, int(target), int(slot), writes.value[each])
+            fall = engine.network.stepped[slot] - after
+            stepped_down[slot // 2] = max(stepped_down[slot // 2] + fall, 0.0)
 
 
 @compiled

@@ -12,7 +12,7 @@ from gridoxide.native import compiled
 def angle_of(engine: Engine, machine: int) -> float:
     machines = engine.watch.machines
     angle = measure(engine, machines.angle_probe[machine], machines.angle_index[machine])
-    return float(angle - machines.turns[machine])
+    return float(angle - machines.revolutions[machine])
 
 
 @compiled
@@ -94,7 +94,7 @@ def _take_off_turns(engine: Engine, first: int, stop: int) -> None:
         for other in range(place, stop):
             machine = machines.running[other]
             if machines.island[machine] == part:
-                machines.turns[machine] += math.tau * math.floor(apart / math.tau + 0.5)
+                machines.revolutions[machine] += math.tau * math.floor(apart / math.tau + 0.5)
                 machines.island[machine] = home
 
 
@@ -112,7 +112,7 @@ def _mean_travel(engine: Engine, first: int, stop: int, island: int) -> float:
 def take_machines(engine: Engine) -> bool:
     """Add the present point to the figures. False if synchronism is lost."""
     machines, swing, widest = engine.watch.machines, 0.0, 0
-    x, frame = engine.devices.x, engine.meters.frame
+    x, frame, machines.mean_slip = engine.devices.x, engine.meters.frame, 0.0
     for group in range(machines.groups):
         least = least_moved = math.inf
         most = most_moved = -math.inf
@@ -121,7 +121,7 @@ def take_machines(engine: Engine) -> bool:
             machine = int(machines.running[place])
             is_plain = machines.is_plain[machine]
             if is_plain:
-                angle = x[machines.angle_index[machine]] + frame - machines.turns[machine]
+                angle = x[machines.angle_index[machine]] + frame - machines.revolutions[machine]
             else:
                 angle = angle_of(engine, machine)
             moved = angle - machines.start_angle[machine]
@@ -132,6 +132,8 @@ def take_machines(engine: Engine) -> bool:
             elif machines.weight[machine] > 0:  # it may cost an evaluation of every device
                 slip += machines.weight[machine] * slip_of(engine, machine)
         machines.separation = max(machines.separation, most - least)
+        size = machines.first[group + 1] - machines.first[group]
+        machines.mean_slip += slip * size / len(machines.source)
         machines.slowest = min(machines.slowest, slip)
         machines.fastest = max(machines.fastest, slip)
         if most_moved - least_moved > swing:

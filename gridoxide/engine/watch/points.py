@@ -7,7 +7,12 @@ from gridoxide.engine.state import Engine
 from gridoxide.engine.step.clock import SAME_INSTANT, grid_time
 from gridoxide.engine.step.rodas import interpolate
 from gridoxide.engine.watch.machines import angle_of, regroup, take_machines
-from gridoxide.engine.watch.ring_down import is_sampling, steps_per_sample, take_sample
+from gridoxide.engine.watch.ring_down import (
+    needs_samples,
+    restart_samples,
+    steps_per_sample,
+    take_sample,
+)
 from gridoxide.engine.watch.tables import (
     BLACKOUT,
     FROM_DISTURBANCE,
@@ -15,6 +20,7 @@ from gridoxide.engine.watch.tables import (
     LOST_SYNCHRONISM,
     RUNNING,
 )
+from gridoxide.engine.watch.turns import follow_turns
 from gridoxide.engine.watch.voltages import (
     begin_recovery,
     count_faults,
@@ -54,7 +60,7 @@ def watch_instant(engine: Engine) -> None:
             begin_recovery(engine, time)
         recovery.faults, recovery.origin = faults, max(origin, recovery.origin)
         if watch.is_disturbed:
-            watch.ring_down.count = 0
+            restart_samples(engine)
         _look(engine, time)
     watch.is_switched = watch.is_disturbed = False
 
@@ -80,11 +86,11 @@ def watch_inside(engine: Engine, length: float) -> None:
     """Look at points of the step grid inside an adaptive step that is about to be accepted."""
     clock, watch = engine.clock, engine.watch
     stride, period = int(length / clock.step / MOST_LOOKS) + 1, steps_per_sample(clock.step)
-    tick, moved = clock.tick, False
+    tick, moved, is_sampling = clock.tick, False, needs_samples(engine, length)
     while watch.ending == RUNNING:
         is_near_limit = watch.machines.present_swing > NEAR_LIMIT * watch.swing_limit
         ahead = tick + (1 if is_near_limit else stride)
-        if is_sampling(engine):
+        if is_sampling:
             ahead = min(ahead, (tick // period + 1) * period)
         if watch.recovery.is_low and ahead > tick + 1:
             ahead, moved = _first_recovered(engine, tick, ahead, length), True
@@ -92,7 +98,8 @@ def watch_inside(engine: Engine, length: float) -> None:
             break
         _move_to(engine, ahead, length)
         _look(engine, grid_time(clock, ahead))
-        _sample(engine, ahead)
+        if is_sampling:
+            _sample(engine, ahead)
         tick, moved = ahead, True
     if moved:
         interpolate(engine, 1.0, len(lanes(engine.devices.x)))
@@ -123,7 +130,7 @@ def _move_to(engine: Engine, tick: int, length: float) -> None:
 @compiled
 def _sample(engine: Engine, tick: int) -> None:
     is_due = tick % steps_per_sample(engine.clock.step) == 0
-    if is_due and is_sampling(engine) and engine.watch.ending == RUNNING:
+    if is_due and engine.watch.ending == RUNNING:
         take_sample(engine)
 
 
@@ -135,6 +142,7 @@ def _look(engine: Engine, time: float) -> None:
     watch.time = time
     if watch.islands and take_machines(engine):
         take_voltages(engine, time)
+        follow_turns(watch.turns, watch.machines.mean_slip, time)
     else:
         tally_shedding(engine)
         watch.ending = LOST_SYNCHRONISM if watch.islands else BLACKOUT
@@ -156,7 +164,9 @@ def tally_shedding(engine: Engine) -> None:
     """The starting demand of all that has been shed, tripped or left dead."""
     watch, loads = engine.watch, engine.loads
     if watch.ending == RUNNING:
-        total = watch.stepped_down
+        total = 0.0
+        for bus in range(len(watch.stepped_down)):
+            total += watch.stepped_down[bus] * engine.network.live[bus]
         for load in range(len(loads.bus)):
             bus = loads.bus[load]
             left = drawn_share(loads, load) * engine.network.live[bus]

@@ -7,7 +7,8 @@ from gridoxide.engine.watch.machines import slip_of
 from gridoxide.native import compiled
 
 SAMPLE_INTERVAL = 0.05  # s, to the nearest whole number of steps
-MOST_SAMPLES, MOST_CHANNELS = 400, 8
+LEAST_SAMPLES, MOST_SAMPLES, MOST_CHANNELS = 59, 400, 8
+QUIET_STEP = 2.0  # s; an adaptive step this long holds no swing
 
 
 @compiled
@@ -16,8 +17,30 @@ def steps_per_sample(step: float) -> int:
 
 
 @compiled
-def is_sampling(engine: Engine) -> bool:
-    return engine.watch.ring_down.count < MOST_SAMPLES
+def needs_samples(engine: Engine, length: float) -> bool:
+    """For an adaptive step. One that needs none leaves a quiet grid's zeros in their place."""
+    ring_down = engine.watch.ring_down
+    if length < QUIET_STEP or ring_down.count < MOST_SAMPLES:
+        return True
+    for place in range(len(ring_down.samples)):
+        ring_down.samples[place] = 0.0
+    return False
+
+
+@compiled
+def restart_samples(engine: Engine) -> None:
+    ring_down = engine.watch.ring_down
+    if ring_down.count >= LEAST_SAMPLES:
+        _keep(engine)
+    ring_down.count = 0
+
+
+@compiled
+def _keep(engine: Engine) -> None:
+    ring_down = engine.watch.ring_down
+    ring_down.kept_count = ring_down.count
+    for place in range(len(ring_down.samples)):
+        ring_down.kept[place] = ring_down.samples[place]
 
 
 @compiled
@@ -25,7 +48,7 @@ def take_sample(engine: Engine) -> None:
     """Each speed counts by the root of its inertia, so that a sum of squares is kinetic energy."""
     machines, ring_down = engine.watch.machines, engine.watch.ring_down
     channels, samples = ring_down.channels, ring_down.samples
-    row = ring_down.count * channels
+    row = ring_down.count % MOST_SAMPLES * channels
     for channel in range(channels):
         samples[row + channel] = 0.0
     for group in range(machines.groups):
@@ -41,3 +64,5 @@ def take_sample(engine: Engine) -> None:
                 for channel in range(channels):
                     samples[row + channel] += slip * ring_down.mixture[machine * channels + channel]
     ring_down.count += 1
+    if ring_down.count == MOST_SAMPLES:
+        _keep(engine)

@@ -20,7 +20,7 @@ class Machines(Struct):
     speed_index: Indices
     is_plain: Indices  # both are unknowns, and can be read with no probe
     start_angle: Floats
-    turns: Floats  # rad, taken off each angle
+    revolutions: Floats  # rad, taken off each angle
     island: Ints  # its first bus; a tripped machine has a negative number to itself
     weight: Floats  # in its island's frequency
     centre_weight: Floats  # in its island's angle, which an infinite bus holds still
@@ -34,6 +34,7 @@ class Machines(Struct):
     behind: int = -1
     slowest: float = math.inf  # slip of an island
     fastest: float = -math.inf
+    mean_slip: float = 0.0  # of all islands, each by its number of machines
 
 
 class Recovery(Struct):
@@ -60,6 +61,7 @@ class Envelopes(Struct):
     first_bus: Indices
     bus: Indices
     is_relative: Indices
+    counts_dead: Indices  # its buses were chosen by name, and so must stay live
     margin: Floats  # the least so far; infinite until one is judged
     worst_time: Floats
     worst_bus: Ints
@@ -67,12 +69,25 @@ class Envelopes(Struct):
 
 
 class RingDown(Struct):
-    """Samples of the machines' relative speeds since the last disturbance, in a few channels."""
+    """Samples of the machines' relative speeds, in a few channels."""
 
     channels: int
     mixture: Constants  # for each machine, its part in each channel
-    samples: Floats
+    samples: Floats  # the latest, in a ring
+    count: int = 0  # since the last disturbance
+    # The first of them, once the ring is full; until then, the last before that disturbance.
+    kept: Floats
+    kept_count: int = 0  # what `count` was for those
+
+
+class Turns(Struct):
+    """The last peaks and troughs of the machines' mean speed, oldest first."""
+
+    slip: Floats
+    time: Floats
     count: int = 0
+    furthest: float = 0.0  # from the last of them
+    furthest_at: float = 0.0
 
 
 class Watch(Struct):
@@ -81,6 +96,7 @@ class Watch(Struct):
     recovery: Recovery
     envelopes: Envelopes
     ring_down: RingDown
+    turns: Turns
     ending: int = RUNNING
     time: float = 0.0  # of the last point that counts
     has_event: bool = False  # scheduled, or a host's
@@ -88,5 +104,5 @@ class Watch(Struct):
     is_disturbed: bool = False
     islands: int = 0
     dead_buses: int = 0
-    stepped_down: float = 0.0  # pu, by relays' load steps
+    stepped_down: Floats  # pu at each bus, by relays' load steps
     load_shed: float = 0.0  # pu

@@ -71,7 +71,8 @@ def _hold_against(engine: Engine, envelope: int, time: float) -> None:
         return
     for place in range(envelopes.first_bus[envelope], envelopes.first_bus[envelope + 1]):
         bus = envelopes.bus[place]
-        if not (engine.network.live[bus] and recovery.start_vm[bus]):
+        counts = engine.network.live[bus] or envelopes.counts_dead[envelope]
+        if not (counts and recovery.start_vm[bus]):
             continue
         scale = recovery.start_vm[bus] if envelopes.is_relative[envelope] else 1.0
         margin = size_of(pairs(engine.devices.x)[bus]) / scale - envelopes.level[point]

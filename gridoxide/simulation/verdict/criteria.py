@@ -70,4 +70,7 @@ def _envelope(system: System, number: int, criterion: Criterion) -> Finding:
     last = recovery.began_at + envelopes.after[envelopes.first_point[number + 1] - 1]
     if watch.time < last - SAME_INSTANT:
         return None, f"the run ends before the envelope's last point, at {last:.6g} s"
-    return (True, f"at its closest, {worst}") if margin < math.inf else (None, "its buses are dead")
+    if margin == math.inf:
+        return None, "its buses are dead"
+    dead = "; dead buses are not judged" if watch.dead_buses and not criterion.buses else ""
+    return True, f"at its closest, {worst}{dead}"

@@ -3,10 +3,9 @@
 from typing import Any, Literal
 
 from gridoxide.engine import entries
-from gridoxide.engine.watch.ring_down import steps_per_sample
 from gridoxide.engine.watch.tables import BLACKOUT, LOST_SYNCHRONISM
 from gridoxide.simulation.verdict.criteria import judge_criteria
-from gridoxide.simulation.verdict.damping import least_damped
+from gridoxide.simulation.verdict.swings import UNDAMPED, last_swing
 from gridoxide.system.system import System
 from gridoxide.system.watch_tables import source_names
 
@@ -14,6 +13,7 @@ Status = Literal["failed", "blackout", "unstable", "stable"]
 Stability = dict[str, Any]
 """The summary's `stability` object."""
 
+_CYCLES_TO_WAIT = 1.5
 _ENDINGS: dict[int, Status] = {LOST_SYNCHRONISM: "unstable", BLACKOUT: "blackout"}
 
 
@@ -28,10 +28,13 @@ def judge(system: System, has_failed: bool) -> Stability:
     if status == "unstable":
         names = source_names(system.case)
         ahead, behind = (names[machines.source[k]] for k in (machines.ahead, machines.behind))
-    has_recovered = is_stable and not recovery.is_low
+    swing = last_swing(watch, system.engine.clock.step) if is_stable else None
+    has_recovered = not recovery.is_low
+    if swing and swing.damping < UNDAMPED and recovery.recovered_at > recovery.began_at:
+        # A run that ends between two dips of a lasting swing has not seen the last of them.
+        has_recovered &= watch.time - recovery.recovered_at > _CYCLES_TO_WAIT / swing.hertz
     recovery_time = round(recovery.recovered_at - recovery.began_at, 9)
     has_dip = is_stable and recovery.lowest_bus >= 0
-    frequency, damping = (_swing(system) if is_stable else None) or (None, None)
     figures = {
         "status": status,
         "synchronous": watch.ending not in _ENDINGS,
@@ -41,7 +44,8 @@ def judge(system: System, has_failed: bool) -> Stability:
         "t": watch.time,
         "angle_separation": machines.separation,
         "angle_swing": machines.swing,
-        "voltage_recovery": recovery_time if has_recovered else None,
+        "cleared_at": recovery.began_at,
+        "voltage_recovery": recovery_time if is_stable and has_recovered else None,
         "voltage_dip": 1 - recovery.lowest_share if is_stable else None,
         "dip_bus": grid.buses.name[recovery.lowest_bus] if has_dip else None,
         "frequency_nadir": grid.frequency * (1 + machines.slowest) if has_speeds else None,
@@ -49,14 +53,7 @@ def judge(system: System, has_failed: bool) -> Stability:
         "islands": watch.islands,
         "dead_buses": watch.dead_buses,
         "load_shed": watch.load_shed * grid.base_mva,
-        "swing_frequency": frequency,
-        "swing_damping": damping,
+        "swing_frequency": swing.hertz if swing else None,
+        "swing_damping": swing.damping if swing else None,
     }
     return figures | {"criteria": judge_criteria(system, figures)}
-
-
-def _swing(system: System) -> tuple[float, float] | None:
-    ring_down, step = system.engine.watch.ring_down, system.engine.clock.step
-    count, channels = ring_down.count, ring_down.channels
-    samples = ring_down.samples[: count * channels].reshape(count, channels)
-    return least_damped(samples, step * steps_per_sample(step))

@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-UNDAMPED = 0.002  # a damping ratio nearer to zero than this has no certain sign
+from gridoxide.simulation.verdict.swings import UNDAMPED
+
+_WIDE_FREQUENCY = 0.05  # share of nominal, from nadir to peak
 _NOTICEABLE_DIP = 0.0005
 _OUTCOMES = {True: "passed", False: "FAILED", None: "is undecided"}
 
@@ -35,8 +37,11 @@ def _headline(stability: Mapping[str, Any]) -> str:
 
 
 def doubts(stability: Mapping[str, Any]) -> Iterator[str]:
-    if (stability["swing_damping"] or 0) < -UNDAMPED:
-        yield "a swing is growing"
+    if (ratio := stability["swing_damping"]) is not None and ratio < UNDAMPED:
+        yield "a swing is growing" if ratio < -UNDAMPED else "a swing does not die away"
+    nadir, peak = stability["frequency_nadir"], stability["frequency_peak"]
+    if nadir is not None and peak - nadir > _WIDE_FREQUENCY * peak:
+        yield f"the frequency moves by {peak - nadir:.1f} Hz"
     if stability["voltage_recovery"] is None:
         yield "a voltage is still low"
     if stability["dead_buses"]:
@@ -66,9 +71,11 @@ def _figures(stability: Mapping[str, Any]) -> Iterator[str]:
 
 def _voltage(stability: Mapping[str, Any]) -> str:
     dip, time = stability["voltage_dip"], stability["voltage_recovery"]
+    cleared = stability["cleared_at"]  # None in a row that an earlier release stored
+    since = "the clearing" if cleared is None else f"t = {cleared:.6g} s"
     if dip < _NOTICEABLE_DIP:
-        return "No voltage dips once the disturbance is over."
-    lowest = f"Voltage dips by up to {dip:.1%} after the disturbance, at {stability['dip_bus']}"
+        return f"From {since} on, no voltage dips."
+    lowest = f"From {since} on, voltage dips by up to {dip:.1%}, at {stability['dip_bus']}"
     if time is None:
         return f"{lowest}, and has not recovered by the end."
     return f"{lowest}, and has recovered after {time:.3g} s." if time else f"{lowest}."

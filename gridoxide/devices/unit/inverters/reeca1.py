@@ -2,7 +2,7 @@ from gridoxide.devices.unit.inverters.curves import current_ceiling
 from gridoxide.devices.unit.inverters.electrical import ElectricalControl
 from gridoxide.devices.unit.inverters.wiring import Inverter
 from gridoxide.language import Bounds, Parameter
-from gridoxide.language.maths import Expr, absolute, both, maximum, negated, where
+from gridoxide.language.maths import Expr, absolute, both, negated, where
 
 _EXPIRED = 1e-9  # s; what summing the steps can leave on a timer
 
@@ -110,5 +110,7 @@ class REECA1(ElectricalControl):
 
     def _just_after_dip(self, timer: str, time: Expr) -> Expr:
         dip = self.variable("dip")
-        following = where(dip, time, maximum(self.variable(timer) - self.elapsed, 0.0))
-        return both(negated(dip), self.remember(timer, following) > _EXPIRED)
+        left = self.variable(timer) - self.elapsed
+        # It jumps to -1 as it runs out, so that an adaptive step sees that however little is left.
+        following = where(dip, time, where(left > _EXPIRED, left, -1.0))
+        return both(negated(dip), self.remember(timer, following, start=-1.0) > _EXPIRED)
