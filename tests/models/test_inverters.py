@@ -205,6 +205,19 @@ def test_the_recovery_ramp_begins_when_the_ceiling_lifts(tmp_path, x, method, st
     assert abs(lag) <= share * step * (1 + 1e-6)
 
 
+@pytest.mark.parametrize("cleared", [0.17, 0.2, 0.25])
+def test_an_adaptive_step_does_not_overrun_the_hold_after_a_dip(tmp_path, cleared):
+    dyr = record("REGCA1") + record("REECA1", thld2=0.5, vdip=0.85, imax=1.0, kqv=5, pqflag=0)
+    solver = {"method": "rodas5p", "end": 1.0, "output_interval": 0.001}
+    tables = {"solver": solver, "interface": {"outputs": ["gen_1_1.reeca1.*"]}}
+    events = fault("bus_2", 0.1, cleared, x=0.05)
+    result = gridoxide.run(one_machine(tmp_path, dyr, 70.0, event=events, **tables))
+    over = result.t[result["gen_1_1.reeca1.dip"] > 0.5][-1]
+    order = result["gen_1_1.reeca1.ip_command"]
+    released = result.t[(result.t > over + 0.1) & (order > 0.3)][0]
+    assert -0.001 <= released - over - 0.5 <= 0.005 + 0.002
+
+
 @pytest.mark.parametrize("iolim", [-1.3, -0.05])
 def test_reactive_current_at_high_voltage(tmp_path, iolim):
     dyr = record("REGCA1", volim=1.05, khv=2, iolim=iolim)

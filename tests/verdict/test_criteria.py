@@ -50,6 +50,14 @@ def test_a_second_fault_does_not_wipe_out_a_failure(tmp_path):
     assert judged(tmp_path, {"voltage_envelope": [[0.5, 0.9]]}, events)[0] is True
 
 
+def test_a_named_bus_must_stay_live_and_any_other_is_said_to_be_left_out(tmp_path):
+    events, limit = [event(1.0, "branch_trip", "branch_2_3_1")], {"voltage_envelope": [[0.1, 0.8]]}
+    passed, detail, _ = judged(tmp_path, limit | {"buses": ["bus_3"]}, events)
+    assert passed is False and detail.startswith("bus_3 is at 0.000 pu")
+    passed, detail, _ = judged(tmp_path, limit, events)
+    assert passed is True and detail.endswith("dead buses are not judged")
+
+
 @pytest.mark.parametrize(
     ("criterion", "events", "why"),
     [

@@ -158,3 +158,50 @@ def test_a_swing_that_slips_after_clearing_is_timed_as_scipy_says(tmp_path):
         return classical.swing(classical.ONE_LINE, [time])[0] - classical.START_ANGLE - 0.2
 
     assert 0 <= found["lost_at"] - brentq(excess, 0.01, 0.35) <= 0.001
+
+
+@METHODS
+@pytest.mark.parametrize("end", [16.0, 17.0, 18.0])
+def test_a_swing_too_large_to_fit_is_still_seen_to_grow(tmp_path, method, end):
+    dyr, solver = f"1 'GENCLS' 1 {classical.H} -2.0 /", {"end": end, "method": method}
+    found = stability(one_machine(tmp_path, dyr, event=fault("bus_2", 0.1, 0.125), solver=solver))
+    assert found["angle_swing"] > 0.8
+    assert "a swing is growing" in describe(found)[0]
+
+
+def test_the_swing_that_counts_is_the_one_that_the_run_ends_with(tmp_path):
+    def damping(first, *events):
+        dyr, kick = f"1 'GENCLS' 1 {classical.H} {first} /", fault("bus_2", 0.1, 0.11)
+        study = one_machine(tmp_path, dyr, event=[*kick, *events], solver={"end": 30.0})
+        return stability(study)["swing_damping"]
+
+    assert damping(-0.5, event(28.5, "load_step", "bus_2", p=1.0)) < -0.002
+    assert damping(-0.5, event(20.0, "set", "gen_1_1.gencls.d", value=5.0)) > 0.02
+    # Long after it has died away, it is the first swing that is given.
+    assert damping(20.0) > 0.1
+
+
+@METHODS
+def test_a_governor_that_swings_all_machines_together_is_seen(tmp_path, method):
+    """Three lags in a loop: the swing equation, and the governor's valve and turbine."""
+    governor = "1 'TGOV1' 1 0.02 2.0 9 -9 0 2.0 0 /"
+    step, solver = [event(0.1, "load_step", "bus_3", p=0.1)], {"end": 16.0, "method": method}
+    study = radial(tmp_path, governor, source="5.0 0", event=step, solver=solver)
+    (pole,) = [root for root in np.roots([10 * 4, 10 * 4, 10, 50]) if root.imag > 0]
+    found = stability(study)
+    assert found["swing_frequency"] == pytest.approx(pole.imag / math.tau, rel=0.02)
+    assert found["swing_damping"] == pytest.approx(-pole.real / abs(pole), abs=0.01)
+
+
+def test_load_that_a_relay_shed_before_its_bus_died_counts_once(tmp_path):
+    relay = SHED_BY_RELAY | {"action": {"type": "load_step", "target": "bus_3", "p": -10.0}}
+    events = [event(0.4, "branch_trip", "branch_1_2_1")]
+    found = stability(radial(tmp_path, solver={"end": 0.5}, relay=[relay], event=events))
+    assert found["load_shed"] == pytest.approx(50)
+
+
+def test_a_voltage_that_ends_high_is_in_the_headline(tmp_path):
+    result = gridoxide.run(radial(tmp_path, event=[event(0.1, "load_step", "bus_3", q=-70.0)]))
+    rise = result["bus_3.vm"][-1] / result["bus_3.vm"][0] - 1
+    assert result.stability["voltage_rise"] == pytest.approx(rise)
+    assert describe(result.stability)[0].endswith(f"but a voltage ends {rise:.0%} above its start.")

@@ -31,6 +31,7 @@ class Outcome:
     ahead: str | None = None
     behind: str | None = None
     cleared_at: float | None = None
+    voltage_rise: float | None = None
     load_shed: float | None = None
     swing_frequency: float | None = None
     swing_damping: float | None = None

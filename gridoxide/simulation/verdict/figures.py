@@ -2,7 +2,10 @@
 
 from typing import Any, Literal
 
+import numpy as np
+
 from gridoxide.engine import entries
+from gridoxide.engine.state import Engine
 from gridoxide.engine.watch.tables import BLACKOUT, LOST_SYNCHRONISM
 from gridoxide.simulation.verdict.criteria import judge_criteria
 from gridoxide.simulation.verdict.swings import UNDAMPED, last_swing
@@ -48,6 +51,7 @@ def judge(system: System, has_failed: bool) -> Stability:
         "voltage_recovery": recovery_time if is_stable and has_recovered else None,
         "voltage_dip": 1 - recovery.lowest_share if is_stable else None,
         "dip_bus": grid.buses.name[recovery.lowest_bus] if has_dip else None,
+        "voltage_rise": _rise(system.engine) if is_stable else None,
         "frequency_nadir": grid.frequency * (1 + machines.slowest) if has_speeds else None,
         "frequency_peak": grid.frequency * (1 + machines.fastest) if has_speeds else None,
         "islands": watch.islands,
@@ -57,3 +61,9 @@ def judge(system: System, has_failed: bool) -> Stability:
         "swing_damping": swing.damping if swing else None,
     }
     return figures | {"criteria": judge_criteria(system, figures)}
+
+
+def _rise(engine: Engine) -> float:
+    start = engine.watch.recovery.start_vm
+    vm = np.abs(engine.equations.start[: 2 * len(start)].view(complex))
+    return float(np.max(vm[start > 0] / start[start > 0] - 1, initial=0.0))

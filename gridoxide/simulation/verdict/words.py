@@ -7,6 +7,7 @@ from typing import Any
 from gridoxide.simulation.verdict.swings import UNDAMPED
 
 _WIDE_FREQUENCY = 0.05  # share of nominal, from nadir to peak
+_HIGH_RISE = 0.15
 _NOTICEABLE_DIP = 0.0005
 _OUTCOMES = {True: "passed", False: "FAILED", None: "is undecided"}
 
@@ -32,7 +33,8 @@ def _headline(stability: Mapping[str, Any]) -> str:
     if status == "failed":
         return f"No verdict: the run failed after {time}, with the machines still in step."
     if found := list(doubts(stability)):
-        return f"In step up to {time}, but {' and '.join(found)}."
+        joined = " and ".join(filter(None, [", ".join(found[:-1]), found[-1]]))
+        return f"In step up to {time}, but {joined}."
     return f"Stable: the machines stay in step up to {time}."
 
 
@@ -43,7 +45,9 @@ def doubts(stability: Mapping[str, Any]) -> Iterator[str]:
     if nadir is not None and peak - nadir > _WIDE_FREQUENCY * peak:
         yield f"the frequency moves by {peak - nadir:.1f} Hz"
     if stability["voltage_recovery"] is None:
-        yield "a voltage is still low"
+        yield "a voltage has not recovered"
+    if (stability["voltage_rise"] or 0) > _HIGH_RISE:
+        yield f"a voltage ends {stability['voltage_rise']:.0%} above its start"
     if stability["dead_buses"]:
         yield f"{_count(stability['dead_buses'], 'bus is', 'buses are')} dead"
     if failed := sum(each["passed"] is False for each in stability.get("criteria") or []):
