@@ -1,11 +1,12 @@
 """The tables of a MATPOWER case file.
 
-The file is a MATLAB program. matpowercaseframes reads its literals, but passes over any code
-that changes them and expects one row a line. So the statements are checked and tidied here.
+The file is a MATLAB program, and code in it could change its tables. So every statement is checked
+to be plain data.
 """
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from operator import itemgetter
@@ -107,18 +108,16 @@ class CaseFile:
         return Table(self.path, name, lines, dict(zip(used, columns, strict=True)))
 
     def _numbers(self, name: str, words: list[str], lines: list[int], width: int) -> Reals:
-        # Late, because it loads pandas.
-        from matpowercaseframes.reader import parse_file
-
-        # Most words are repeats, such as 0 and 1, and the library is slow: it gets each once.
-        distinct = list(dict.fromkeys(words))
-        parsed = chain.from_iterable(parse_file(name, f"mpc.{name} = [\n{' '.join(distinct)}\n];"))
-        value_of = dict(zip(distinct, parsed, strict=True))
-        for word, value in value_of.items():
-            if isinstance(value, str) or value != value:
-                line = lines[words.index(word) // width]
-                raise self._error(line, f"{tokens.shown(str(value))} is not a plain number")
-        return np.fromiter(map(value_of.__getitem__, words), float).reshape(-1, width)
+        try:
+            values = np.fromiter(map(float, words), float, len(words))
+        except ValueError:
+            values = np.fromiter(map(_number_or_nan, words), float, len(words))
+        if len(bad := np.flatnonzero(np.isnan(values))):
+            word, line = words[bad[0]], lines[bad[0] // width]
+            with suppress(ValueError):
+                word = str(float(word))  # any spelling of NaN
+            raise self._error(line, f"{tokens.shown(word)} is not a plain number")
+        return values.reshape(-1, width) + 0.0  # which makes -0 a plain 0
 
     def _assignment(self, name: str) -> tuple[int, str]:
         if name not in self:
@@ -132,6 +131,13 @@ class CaseFile:
         place = tokens.place(self.path, line)
         problem = _SET_ASIDE.sub("''", problem)
         return InputError(f"{place}: {problem}.\n{_PLAIN_CASE.format(self.path.stem)}")
+
+
+def _number_or_nan(word: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        return np.nan
 
 
 def _assignments(
