@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -15,10 +14,10 @@ from typing import Any
 from benchmarks.case import ROOT, Case, coupled_case, reference_case, write_study
 from benchmarks.coupled import runs
 from benchmarks.coupled.runs import WAYS, Way
+from benchmarks.release import RELEASE, checked_out
 from benchmarks.report import conditions, exit_status, table, write_figures
 
 _PAGE = ROOT / "docs" / "reference/coupled-speed.md"
-_RELEASE = "fd39bbd"
 _MOST_COST = {Way("smooth", 0.02): 1.6, Way("smooth", 0.005): 2.5}
 _MOST_COST |= {Way("held", 1 / 60): 1.6, Way("smooth", 1 / 60): 1.6}
 _PERIODS = {0.02: "20 ms", 0.005: "every step", 1 / 60: "1/60 s"}
@@ -26,7 +25,7 @@ _PERIODS = {0.02: "20 ms", 0.005: "every step", 1 / 60: "1/60 s"}
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.coupled", description=__doc__)
-    parser.add_argument("--beside", default=_RELEASE, help="the commit to compare with")
+    parser.add_argument("--beside", default=RELEASE, help="the commit to compare with")
     parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     arguments = parser.parse_args()
     cases = {
@@ -36,7 +35,7 @@ def main() -> int:
     lines: list[tuple[str, ...]] = []
     is_met: dict[str, bool] = {}
     with TemporaryDirectory() as scratch:
-        release = _checked_out(arguments.beside, Path(scratch))
+        release = checked_out(arguments.beside, Path(scratch))
         for name, case in cases.items():
             print(f"Running {name}", file=sys.stderr)
             now, before = (_measure(case, source, Path(scratch)) for source in (ROOT, release))
@@ -55,13 +54,6 @@ def main() -> int:
     if arguments.write:
         write_figures(_PAGE, text)
     return exit_status(is_met)
-
-
-def _checked_out(commit: str, scratch: Path) -> Path:
-    archive = scratch / "release.tar"
-    subprocess.run(["git", "archive", "-o", archive, commit, "gridoxide"], cwd=ROOT, check=True)
-    shutil.unpack_archive(archive, scratch / "release")
-    return scratch / "release"
 
 
 def _measure(case: Case, source: Path, scratch: Path) -> Any:

@@ -1,0 +1,17 @@
+"""An earlier release's source, to run beside the present one."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from benchmarks.case import ROOT
+
+RELEASE = "fd39bbd"
+
+
+def checked_out(commit: str, scratch: Path) -> Path:
+    archive = scratch / "release.tar"
+    packages = "gridoxide", "federate", "fmu"
+    subprocess.run(["git", "archive", "-o", archive, commit, *packages], cwd=ROOT, check=True)
+    shutil.unpack_archive(archive, scratch / "release")
+    return scratch / "release"
