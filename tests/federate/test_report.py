@@ -100,3 +100,10 @@ def test_a_federation_that_fails_has_its_report(write_study, tmp_path):
         "plant: bus_9.dp set to 5",
         "the run stops",
     ]
+
+
+@pytest.mark.slow
+def test_the_command_writes_its_report_when_no_broker_answers(federation):
+    grid = federation.grid(federation.study(), "--timeout", "0.5", "--report", "r.html")
+    assert federation.outcome(grid).summary["status"] == "federation_failed"
+    assert timeline_of(federation.folder / "r.html") == [(0, "the run stops")]

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import gridoxide
+from gridoxide.cli.report import document, run
 from in_process import command
 from report_files import run_data, timeline_of, two_areas
 from small_grids import event, fault, one_machine
@@ -85,3 +86,20 @@ def test_a_long_run_keeps_every_row_around_its_first_event(configs, tmp_path):
     kept, every = np.array(run_data(tmp_path / "r.html")["t"]), gridoxide.run(study).t
     assert len(kept) < len(every) / 2
     np.testing.assert_array_equal(kept[abs(kept - 51) < 1.1], every[abs(every - 51) < 1.1])
+
+
+def test_outputs_give_way_before_the_buses_of_the_map(configs, tmp_path, monkeypatch):
+    outputs = {"outputs": ["bus_*.va", "branch_*.p_from", "branch_*.q_from"]}
+    study = two_areas(configs, tmp_path, event=fault("bus_8", 0.1, 0.2), interface=outputs)
+    simulation, report, stages = gridoxide.Simulation(study), tmp_path / "r.html", {}
+    page = run.RunReport(report, simulation)
+    with simulation.record(page.target()):
+        simulation.advance_to(simulation.end)
+    for size in range(12_000, 7000, -400):
+        monkeypatch.setattr(run, "room_for", lambda _, size=size: document.Room(size, lines=1))
+        page.write(simulation.summary(), None)
+        counts = tuple(len(each["names"]) for each in run_data(report)["panels"][2:])
+        stages[counts] = report.read_text("utf-8")
+    assert list(stages) == [(11, 11, 12, 12), (11, 8, 8, 8), (8, 8, 8, 8)]
+    assert "Output va (rad), 8 of 11" in stages[11, 8, 8, 8]
+    assert "The timeline lists 1 of the 2 events." in stages[11, 8, 8, 8]

@@ -13,7 +13,8 @@ from gridoxide.network.grid import IndexArray, Reals
 from gridoxide.simulation.results.extremes import Extremes
 
 MOST_IN_PANEL = 5000  # and so on the map, which a browser must redraw as the slider moves
-_LEAST_ROWS = 64  # below this, curves are left out rather than thinned further
+_FEW_ROWS = 64  # below this, curves are left out rather than thinned further
+_FEW_CURVES = 8  # of a panel, which are never left out
 
 
 class Panel(NamedTuple):
@@ -22,12 +23,13 @@ class Panel(NamedTuple):
     names: Sequence[str]
     values: Reals  # a column for each name
     order: IndexArray  # worst first
+    kept: int  # how many of them the page has; the others are only in the band
 
 
 class Fitted(NamedTuple):
     points: str
     data: dict[str, Any]  # the times, the panels and their curves' keys
-    most_in_panel: int
+    panels: Sequence[Panel]
 
 
 def panels_of(recording: Recording, stability: Mapping[str, Any]) -> tuple[Reals, list[Panel]]:
@@ -40,7 +42,7 @@ def panels_of(recording: Recording, stability: Mapping[str, Any]) -> tuple[Reals
     def panel(title: str, role: str, names: Sequence[str], values: Reals, *first: str) -> Panel:
         strayed = np.nan_to_num(np.fmax.reduce(abs(values[telling] - values[0]), axis=0))
         order = np.lexsort((-strayed, [name not in first for name in names]))
-        return Panel(title, role, names, values, order)
+        return Panel(title, role, names, values, order, min(len(names), MOST_IN_PANEL))
 
     machines, pair = recording.overview.machines, (stability["ahead"], stability["behind"])
     buses, dip = [f"{bus}.vm" for bus in recording.overview.buses], f"{stability['dip_bus']}.vm"
@@ -63,24 +65,38 @@ def panels_of(recording: Recording, stability: Mapping[str, Any]) -> tuple[Reals
 def fit(t: Reals, panels: Sequence[Panel], room: int, focus: tuple[float, float]) -> Fitted:
     """As much as `room` bytes hold. Time is thinned first, since that loses no extreme: before,
     in or after the span `focus`, wherever there are most rows. So a short focus stays whole."""
-    most, cuts = MOST_IN_PANEL, np.searchsorted(t, focus)
+    cuts = np.searchsorted(t, focus)
 
-    def parts_with(most: int) -> list[Reals]:
-        return np.split(np.column_stack([t, *(_kept(each, most) for each in panels)]), cuts)
+    def whole_parts() -> list[Reals]:
+        return np.split(np.column_stack([t, *map(_kept, panels)]), cuts)
 
-    parts = parts_with(most)
+    parts = whole_parts()
     while True:
         rows = np.concatenate(parts)
         points, keys = pack_curves(rows[:, 1:].T)
-        data = {"t": rows[:, 0].tolist(), "keys": keys, "panels": [_key(p, most) for p in panels]}
-        if len(points) + len(pack_json(data)) <= room or most == 1:
-            return Fitted(points, data, most)
-        if len(rows) >= 2 * _LEAST_ROWS:
+        data = {"t": rows[:, 0].tolist(), "keys": keys, "panels": [*map(_key, panels)]}
+        if len(points) + len(pack_json(data)) <= room:
+            break
+        if len(rows) >= _FEW_ROWS:
             longest = max(range(len(parts)), key=lambda k: len(parts[k]))
             parts[longest] = _thinned(parts[longest], len(parts[longest]) // 2)
+        elif any(each.kept > _FEW_CURVES for each in panels):
+            panels = _with_fewer_curves(panels)
+            parts = [_thinned(a, len(b)) for a, b in zip(whole_parts(), parts, strict=True)]
         else:
-            most //= 2
-            parts = [_thinned(a, len(b)) for a, b in zip(parts_with(most), parts, strict=True)]
+            break
+    return Fitted(points, data, panels)
+
+
+def _with_fewer_curves(panels: Sequence[Panel]) -> list[Panel]:
+    """The study's outputs give way first, since the explanation and the map need the others."""
+    outputs = max((each.kept for each in panels if each.role == "output"), default=0)
+    only_outputs = outputs > _FEW_CURVES
+    most = max((outputs if only_outputs else max(each.kept for each in panels)) // 2, _FEW_CURVES)
+    return [
+        each if only_outputs and each.role != "output" else each._replace(kept=min(each.kept, most))
+        for each in panels
+    ]
 
 
 def _thinned(rows: Reals, most_rows: int) -> Reals:
@@ -92,16 +108,19 @@ def _thinned(rows: Reals, most_rows: int) -> Reals:
     return extremes.rows()
 
 
-def _kept(panel: Panel, most: int) -> Reals:
+def _kept(panel: Panel) -> Reals:
     """The worst curves; and then the lower and upper edges of any others."""
-    kept, rest = panel.values[:, panel.order[:most]], panel.values[:, panel.order[most:]]
+    kept, rest = (
+        panel.values[:, panel.order[: panel.kept]],
+        panel.values[:, panel.order[panel.kept :]],
+    )
     if not rest.size:
         return kept
     return np.column_stack([kept, np.fmin.reduce(rest, axis=1), np.fmax.reduce(rest, axis=1)])
 
 
-def _key(panel: Panel, most: int) -> dict[str, Any]:
-    names = [panel.names[column] for column in panel.order[:most]]
+def _key(panel: Panel) -> dict[str, Any]:
+    names = [panel.names[column] for column in panel.order[: panel.kept]]
     is_voltage = panel.role == "voltage"
     return {
         "title": panel.title,

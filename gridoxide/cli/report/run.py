@@ -97,9 +97,9 @@ class RunReport:
         lost_at = stability["lost_at"]
         focus = _focus(t, lost_at, happenings)
         fitted = curves.fit(t, panels, room, focus)
-        notes += _losses(fitted, panels, recording)
-        voltage = next(panel for panel in panels if panel.role == "voltage")
-        network = network_data(grid, voltage.order[: fitted.most_in_panel], recording.switchings)
+        notes += _losses(fitted, recording)
+        voltage = next(panel for panel in fitted.panels if panel.role == "voltage")
+        network = network_data(grid, voltage.order[: voltage.kept], recording.switchings)
         labels = bus_labels(grid)
         used = (bus for panel in fitted.data["panels"] for own in panel["buses"] for bus in own)
         most_disturbed = abs(voltage.values - voltage.values[0]).sum(axis=1).argmax()
@@ -122,9 +122,9 @@ def _focus(t: Reals, lost_at: float | None, happenings: Sequence[Happening]) -> 
     return max(t[0], first - margin), min(max(t[-1], t[0] + _MARGIN), last + margin)
 
 
-def _losses(fitted: curves.Fitted, panels: Sequence[curves.Panel], rows: Recording) -> list[str]:
+def _losses(fitted: curves.Fitted, rows: Recording) -> list[str]:
     """What the page has no room for, in words."""
-    notes, t, most = [], fitted.data["t"], fitted.most_in_panel
+    notes, t = [], fitted.data["t"]
     if len(t) < rows.row_count:
         widest = np.max(np.subtract(t[2:], t[:-2]))
         notes.append(
@@ -133,14 +133,19 @@ def _losses(fitted: curves.Fitted, panels: Sequence[curves.Panel], rows: Recordi
             "two ends. No extreme is lost, but a value may show that much early or late, in the "
             "map and tables too."
         )
-    if crowded := [panel for panel in panels if len(panel.names) > most]:
-        counts = "; ".join(f"{panel.title}: {len(panel.names):,}" for panel in crowded)
-        notes.append(
-            f"A panel has room for the {most:,} curves that move most ({counts}). The others are "
-            "in its band, with their extremes, but cannot be searched for."
+    if crowded := [panel for panel in fitted.panels if panel.kept < len(panel.names)]:
+        counts = "; ".join(
+            f"{each.title}, {each.kept:,} of {len(each.names):,}" for each in crowded
         )
-    if any(panel.role == "voltage" for panel in crowded):
-        notes.append(f"The map has only the {most:,} buses whose voltage moves most.")
+        notes.append(
+            f"There is room only for the curves that move most: {counts}. The others are in the "
+            "bands, with their extremes, but cannot be searched for."
+        )
+    notes += [
+        f"The map has only the {panel.kept:,} buses whose voltage moves most."
+        for panel in crowded
+        if panel.role == "voltage"
+    ]
     if rows.switchings_until is not None:
         notes.append(f"The map shows no switching after {rows.switchings_until:g} s.")
     return notes

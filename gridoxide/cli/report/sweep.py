@@ -34,10 +34,13 @@ def write_sweep_report(
     chosen = [(row["name"], None) for row in rows[:MOST_RUN_AGAIN]]
     # The shortest fault found unstable shows what sets the critical clearing time.
     chosen += [(tightest["name"], tightest["unstable_clearing"])] if tightest else []
+    # The default outputs would take most of the room, and add little to the page's own panels.
+    interface = study.interface.model_copy(update={"outputs": study.interface.outputs or []})
     try:
         for name, duration in chosen if summary["status"] == "completed" else ():
             show(f"Running {name} again for the report", len(runs), len(chosen))
-            again = study.model_copy(update={"events": sweep.events_of(name, duration)})
+            events = sweep.events_of(name, duration)
+            again = study.model_copy(update={"events": events, "interface": interface})
             title = name if duration is None else f"{name}, lasting {duration:.6g} s"
             with _silence():
                 runs.append(_run(path, again, title, room_for(len(chosen), len(ranking))))
