@@ -84,7 +84,7 @@ def main() -> int:
     arguments, load = parser.parse_args(), os.getloadavg()[0]
     # For each: what is timed, the case, and how many turns each build takes.
     rows = {
-        "npcc140: command": (Build.command, reference_case("npcc140"), 15),
+        "npcc140: command": (Build.command, reference_case("npcc140"), 13),
         "activsg2000: set-up": (Build.set_up, reference_case("activsg2000"), 7),
         "case_ACTIVSg70k: set-up": (Build.set_up, coupled_case("case_ACTIVSg70k", (22839,)), 3),
     }

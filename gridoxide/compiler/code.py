@@ -1,12 +1,15 @@
 """Machine code for a batch's functions, and the arrays through which the engine calls it."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import casadi
 import numpy as np
 
 from gridoxide.compiler.emitter import FLAGS, REALS, Emitter, SeriesEmitter
+from gridoxide.compiler.lock import one_thread_traces
 from gridoxide.compiler.lowering import lower
 from gridoxide.language.maths import Expr
 from gridoxide.language.trace import Values
@@ -55,16 +58,23 @@ _loaded: dict[str, machine.Loaded] = {}
 
 
 class Code:
-    """Some of the `KERNELS`. `heights` has a chunk's rows in each array that they use."""
+    """Some of the `KERNELS`, serialised. `heights` has a chunk's rows in each of their arrays."""
 
-    def __init__(self, functions: dict[str, Expr], heights: dict[str, int]):
-        self.functions, self.heights = functions, heights
+    def __init__(self, serialised: dict[str, str], heights: dict[str, int]):
+        self._serialised, self.heights = serialised, heights
         self.key = digest(
-            *(function.serialize() for function in functions.values()),
+            *serialised.values(),
             source_digest(Path(__file__).parent),
             source_digest(Path(machine.__file__).parent),
             machine.machine_identity(),
         )
+
+    @cached_property
+    def functions(self) -> dict[str, Expr]:
+        with one_thread_traces():
+            return {
+                name: casadi.Function.deserialize(text) for name, text in self._serialised.items()
+            }
 
     def load(self, before_compiling: Callable[[], None]) -> dict[str, int]:
         """The address of each kernel. They stay loaded for as long as the process lives."""
@@ -73,14 +83,14 @@ class Code:
             before_compiling()
             return machine.emit_object(self._module())
 
-        with machine.llvm_lock:
+        with one_thread_traces(), machine.llvm_lock:
             if self.key not in _loaded:
                 _loaded[self.key] = machine.Loaded(cached(self.key, build))
-        return {kernel: _loaded[self.key].address(kernel) for kernel in self.functions}
+        return {kernel: _loaded[self.key].address(kernel) for kernel in self._serialised}
 
     def portable_code(self, target: machine.Target, prefix: str) -> bytes:
         """The same code for another computer, with `prefix` before each kernel's name."""
-        with machine.llvm_lock:
+        with one_thread_traces(), machine.llvm_lock:
             return cached(
                 digest(self.key, *target, prefix),
                 lambda: machine.emit_portable(self._module(), target, prefix),

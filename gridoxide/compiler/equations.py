@@ -8,7 +8,7 @@ import casadi
 
 from gridoxide.language.declarations import State, attribute_of, is_free_state
 from gridoxide.language.maths import Expr
-from gridoxide.language.trace import Trace, column, variables_in
+from gridoxide.language.trace import Trace, column, variable_named, variables_in
 
 
 class Equations:
@@ -52,7 +52,7 @@ class Equations:
     def unknown_behind(self, name: str) -> str | None:
         """The unknown for which a variable is only another name, if there is one."""
         while name in self._depths and self.trace.definitions[name].is_symbolic():
-            name = "".join(variables_in(self.trace.definitions[name]))
+            name = variable_named(self.trace.definitions[name])
         return name if name in self.unknowns else None
 
 

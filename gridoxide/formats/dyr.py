@@ -14,7 +14,7 @@ _MODEL_NAME = re.compile(r"[A-Z]\w*", re.ASCII)
 _RECORD_START = re.compile(r"""\s*[0-9]+[\s,]*['"] *[A-Za-z]\w{3,} *['"]""")
 _SEPARATOR_LINE = re.compile(r"\s*[-=*_~+] ?[-=*_~+]")
 _COMMENTED_RECORD = re.compile(r"\s*(?:/+|@!|#+|!+)" + _RECORD_START.pattern + r"[^/]*$")
-_END_MARKS = (["0"], ["Q"], ["END"])
+_END_MARKS = ("0", "Q", "END")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def read_dyr(path: Path, warn: Callable[[str], None] = warnings.warn) -> list[Dy
 
 
 def _is_end_mark(fields: list[str]) -> bool:
-    return [field.upper() for field in fields] in _END_MARKS
+    return len(fields) == 1 and fields[0].upper() in _END_MARKS
 
 
 def _stray_lines(texts: list[str]) -> Iterator[int]:
@@ -130,7 +130,7 @@ def _record(fields: list[str], line: int, path: Path) -> DyrRecord:
         bus=int(bus[1]) if bus else 0,
         model=model,
         id=tokens.identifier(unit),
-        fields=tuple(tokens.unquoted(field) for field in fields[3:]),
+        fields=tuple(map(tokens.unquoted, fields[3:])),
         line=line,
         path=path,
         first=tokens.unquoted(first),

@@ -28,6 +28,21 @@ from gridoxide.language.traced import traced
 
 Values = NDArray[np.float64]
 
+_DEEPEST_BY_NUMPY = 4
+# Operations in which NumPy gives the very bits that CasADi does.
+_EXACT: dict[int, np.ufunc] = {
+    casadi.OP_ADD: np.add,
+    casadi.OP_SUB: np.subtract,
+    casadi.OP_MUL: np.multiply,
+    casadi.OP_DIV: np.divide,
+    casadi.OP_EQ: np.equal,
+    casadi.OP_NE: np.not_equal,
+    casadi.OP_LT: np.less,
+    casadi.OP_LE: np.less_equal,
+    casadi.OP_AND: np.logical_and,
+    casadi.OP_OR: np.logical_or,
+}
+
 
 @dataclass
 class Trace:
@@ -132,11 +147,22 @@ class Trace:
     def evaluate(self, expression: Expr) -> Values:
         """An expression of parameters alone, for each instance."""
         expression = traced(expression)
+        with np.errstate(all="ignore"):
+            values = self._by_numpy(expression, _DEEPEST_BY_NUMPY)
+        if values is None:
+            return self.evaluate_column(expression)[:, 0]
+        return np.full(len(self.alike), values, np.float64)
+
+    def _by_numpy(self, expression: Expr, depth: int) -> Values | float | None:
+        """Most are as small as `time == 0`, and not worth a function. None for any other."""
         if expression.is_constant():
-            return np.full(len(self.alike), float(expression))
+            return float(expression)
         if expression.is_symbolic():
-            return np.array(self._values_of(expression), np.float64)
-        return self.evaluate_column(expression)[:, 0]
+            return self._values_of(expression)
+        if not depth or (operation := _EXACT.get(expression.op())) is None:
+            return None
+        first, second = (self._by_numpy(expression.dep(k), depth - 1) for k in (0, 1))
+        return None if first is None or second is None else 1.0 * operation(first, second)
 
     def evaluate_column(self, expressions: Expr) -> Values:
         """Several at the cost of one, with a row for each instance."""
@@ -159,8 +185,13 @@ def column(items: Iterable[Expr]) -> Expr:
 
 def variables_in(expression: Expr) -> list[str]:
     """The keys of the variables that it reads, apart from terminals' voltages."""
-    names = (symbol.name() for symbol in casadi.symvar(traced(expression)))
-    return [name[1:] for name in names if name.startswith("$")]
+    return list(filter(None, map(variable_named, casadi.symvar(traced(expression)))))
+
+
+def variable_named(symbol: Expr) -> str:
+    """Its key; empty if the symbol is no variable."""
+    name: str = symbol.name()
+    return name[1:] if name.startswith("$") else ""
 
 
 def function_of(name: str, inputs: list[Expr], outputs: list[Expr]) -> Expr:

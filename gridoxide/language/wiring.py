@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from casadi import SX, jacobian
@@ -66,6 +67,7 @@ class Wiring(Model):
         super().__setattr__(name, value)
 
     @classmethod
+    @cache
     def _wires(cls) -> dict[str, Wire]:
         return {name: item for name in dir(cls) if isinstance(item := getattr(cls, name), Wire)}
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gridoxide.language import maths
+from gridoxide.language.trace import Trace
 from gridoxide.language.traced import traced
 
 OPERATORS = "add sub mul truediv lt le gt ge eq ne"
@@ -45,3 +46,13 @@ def test_the_two_kinds_of_expression_mix(ours, theirs):
 def test_a_function_is_casadis_own(ours, theirs):
     assert str(ours(traced(casadi.SX.sym("x")))) == str(theirs(casadi.SX.sym("x")))
     assert ours(0.25) == theirs(0.25)
+
+
+@pytest.mark.parametrize(("operation", "_"), PAIRS)
+def test_parameters_are_evaluated_to_casadis_bits(operation, _):
+    first, second = np.array(list(product([0.0, -0.0, 0.1, -3.0, np.inf, 1e-310], repeat=2))).T
+    trace = Trace({"a": first, "b": second})
+    a, b = trace.parameter("a"), trace.parameter("b")
+    for expression in (operation(a, b), operation(a * 3 - b, (a < b) - (b == 0))):
+        expected = trace.evaluate_column(expression)[:, 0]
+        assert list(map(repr, trace.evaluate(expression))) == list(map(repr, expected))

@@ -11,6 +11,7 @@ import pytest
 
 import gridoxide
 from gridoxide.devices import find_model, library
+from gridoxide.language.blocks import Blocks
 from gridoxide.native import recall
 from gridoxide.native.recall import recalled
 from gridoxide.system import solved_network
@@ -187,3 +188,12 @@ def test_a_later_run_imports_no_more_than_it_uses(configs, tmp_path):
 def test_each_model_is_found_by_its_name_alone():
     assert {name: find_model(name) for name in library()} == library()
     assert [find_model(name) for name in ("KIND", "__INIT__", "genrou", "")] == 4 * [None]
+
+
+def test_a_model_changed_where_no_file_shows_it_gets_its_own_kernels(configs, cases, monkeypatch):
+    study = configs / "wscc9" / "fault.toml"
+    usual, lag = outcome(study), Blocks.lag
+    with monkeypatch.context() as changed:
+        changed.setattr(Blocks, "lag", lambda *given, **more: 1.01 * lag(*given, **more))
+        assert outcome(study)[0] != usual[0]
+    assert outcome(study) == usual

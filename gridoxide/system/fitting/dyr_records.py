@@ -111,7 +111,9 @@ def _without_ignored(
 
 
 def _read(record: DyrRecord, model: type[DeviceModel]) -> Fitted:
-    record, parameters = replace(record, fields=record.fields[model.reserved :]), model.parameters
+    parameters = model.parameters
+    if model.reserved:
+        record = replace(record, fields=record.fields[model.reserved :])
     needed = sum(parameter.default is None for parameter in parameters.values())
     if not needed <= len(record.fields) <= len(parameters):
         raise InputError(
