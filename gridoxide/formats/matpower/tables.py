@@ -117,7 +117,7 @@ class CaseFile:
             with suppress(ValueError):
                 word = str(float(word))  # any spelling of NaN
             raise self._error(line, f"{tokens.shown(word)} is not a plain number")
-        return values.reshape(-1, width) + 0.0  # which makes -0 a plain 0
+        return np.asarray(values.reshape(-1, width) + 0.0)  # which makes -0 a plain 0
 
     def _assignment(self, name: str) -> tuple[int, str]:
         if name not in self:
