@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -26,6 +27,14 @@ def need(tool):
     if found := find_spec(tool) if tool == "ziglang" else shutil.which(tool):
         return found
     return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed")
+
+
+def need_libpython():
+    """`gridoxide host` needs Python as a shared library, which some builds lack."""
+    folders = Path(sys.base_prefix, "lib"), Path(sysconfig.get_config_var("LIBDIR"))
+    name = f"libpython3.{sys.version_info.minor}*.so*"
+    if not any(file for folder in folders for file in folder.glob(name)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("this Python has no shared library")
 
 
 def run(*command, **options):

@@ -8,6 +8,7 @@ import pytest
 from fmpy.validation import validate_fmu
 
 import gridoxide
+from native_tools import need_libpython
 
 STUDY = """\
 [grid]
@@ -110,6 +111,7 @@ def test_a_value_that_a_host_only_tries_leaves_no_trace(open_fmu, feeding):
 def test_omsimulator_iterates_while_stepping_only_with_feed_through(
     grid_fmu, feeding, openmodelica, python, tmp_path
 ):
+    need_libpython()
     command = "host", "--", openmodelica("OMSimulator"), "--dumpAlgLoops=true", "loop.lua"
     (tmp_path / "loop.lua").write_text(SELF_LOOP)
     solves = []

@@ -11,6 +11,7 @@ import pytest
 
 from gridoxide import InputError
 from gridoxide_fmu.environment import host_environment
+from native_tools import need_libpython
 
 # Without numpy, valgrind is quick.
 LIGHT_SLAVE = """
@@ -36,6 +37,7 @@ def program(tmp_path_factory):
 
 @pytest.fixture
 def hosted(python):
+    need_libpython()
     return lambda *command, **options: python("-m", "gridoxide", "host", "--", *command, **options)
 
 

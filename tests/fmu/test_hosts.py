@@ -13,6 +13,7 @@ import pytest
 from fmpy.validation import validate_fmu
 
 import gridoxide
+from native_tools import need_libpython
 
 EXCHANGE, STEPS = 0.02, 150
 COMMANDS = [(1.0, "bus_4203.dp", 300.0), (2.0, "branch_4203_4204_1.closed", False)]
@@ -138,6 +139,7 @@ def test_in_omsimulator(fmu, expected, python, openmodelica, read_omsimulator, t
             command, cwd=tmp_path, env={}, capture_output=True, text=True, timeout=170
         )
     else:
+        need_libpython()
         done = python("-m", "gridoxide", "host", "--", *command, cwd=tmp_path)
 
     assert done.returncode == 0, done.stdout + done.stderr

@@ -11,6 +11,7 @@ from scipy.integrate import solve_ivp
 
 import gridoxide
 from gridoxide_fmu.export import export
+from native_tools import need_libpython
 
 
 def coupled_in_python(study):
@@ -45,6 +46,7 @@ def test_the_battery_lifts_the_nadir(configs, openmodelica, python, read_omsimul
     built = subprocess.run([omc, "export.mos"], env=os.environ | own_tools, **options)
     assert built.returncode == 0, built.stdout + built.stderr
 
+    need_libpython()
     done = python("-m", "gridoxide", "host", "--", omsimulator, "closed_loop.lua", cwd=folder)
 
     assert done.returncode == 0, done.stdout + done.stderr

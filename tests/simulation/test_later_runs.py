@@ -180,7 +180,8 @@ def test_a_later_run_imports_no_more_than_it_uses(configs, tmp_path):
         "except SystemExit as ending: assert not ending.code"
     )
     loaded = modules_after(code, "run", study, "--out", tmp_path / "out.csv")
-    assert not loaded & {"scipy", "numba", "pandas", "matplotlib", "helics", "fmpy", "rich"}
+    assert not loaded & {"scipy", "numba", "pandas", "matplotlib", "helics", "fmpy"}
+    assert "rich.console" not in loaded  # an older typer imports the bare package
     models = {model.__module__ for model in library().values()}
     assert 3 <= len(loaded & models) < len(models) / 5
 
