@@ -20,6 +20,10 @@ _BAD_PATH = (
 )
 
 
+class NoRoom(GridoxideError):
+    """The disk is full."""
+
+
 @contextmanager
 def needing_room(place: Path | str, outcome: str = "") -> Iterator[None]:
     """Reports a full disk, with the `outcome` for the file, and lets any other error pass."""
@@ -29,7 +33,7 @@ def needing_room(place: Path | str, outcome: str = "") -> Iterator[None]:
         if error.errno not in _NO_ROOM:
             raise
         cause = f"cannot write {place}: {os.strerror(error.errno)}. {outcome}".rstrip()
-        raise GridoxideError(f"{cause}\nMake room, and run again.") from None
+        raise NoRoom(f"{cause}\nMake room, and run again.") from None
 
 
 @contextmanager
@@ -67,7 +71,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     if mode is not None and not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     target = path.resolve()
-    draft = target.with_name(f"{target.name[:40]}.{os.urandom(4).hex()}.part")
+    draft = _name_beside(target, "part")
     try:
         with draft.open("xb") as file:
             if mode is not None:
@@ -78,6 +82,31 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+class EarlierFiles:
+    """Moves files out of the way of work that may never begin, so that they can be put back."""
+
+    def __init__(self) -> None:
+        self._moved: dict[Path, Path] = {}
+
+    def set_aside(self, path: Path) -> None:
+        with writing(path):
+            if path.is_file() and os.access(path, os.W_OK):
+                target = path.resolve()
+                self._moved[target] = target.replace(_name_beside(target, "earlier"))
+
+    def drop(self) -> None:
+        while self._moved:
+            self._moved.popitem()[1].unlink(missing_ok=True)
+
+    def put_back(self) -> list[Path]:
+        moved, self._moved = self._moved, {}
+        return [aside.replace(target) for target, aside in moved.items()]
+
+
+def _name_beside(target: Path, suffix: str) -> Path:
+    return target.with_name(f"{target.name[:40]}.{os.urandom(4).hex()}.{suffix}")
 
 
 class LineFile:

@@ -64,18 +64,21 @@ def federate(
         if as_json:
             reporter.print_json(summary, stop)
         else:
-            print(_describe(summary, out, report))
+            print(_describe(summary, grid.kept_files, out, report))
         if stop:
             raise stop
 
 
-def _describe(summary: dict[str, Any], *files: Path | None) -> str:
+def _describe(summary: dict[str, Any], kept: list[Path], *files: Path | None) -> str:
     ending = "Completed" if summary["status"] == "completed" else "Stopped"
     progress = (
         f"{ending} at t = {summary['t']:g} s: {summary['steps']} steps and "
         f"{summary['events_applied']} events."
     )
-    written = (f"Wrote {file}." for file in files if file)
+    written = (
+        f"The earlier {file} is kept." if file.resolve() in kept else f"Wrote {file}."
+        for file in filter(None, files)
+    )
     return "\n".join([progress, *verdict_lines(summary), *written])
 
 

@@ -160,4 +160,4 @@ def verdict_lines(summary: dict[str, Any]) -> list[str]:
     """What a run's summary says of stability, headline first."""
     from gridoxide.simulation.verdict import describe
 
-    return describe(summary["stability"])
+    return describe(summary["stability"]) if summary["steps"] else []

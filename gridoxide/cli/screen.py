@@ -58,6 +58,7 @@ def screen(
         from gridoxide.analysis.screening import Sweep, write_table
         from gridoxide.cli.plot import check_plot_path
         from gridoxide.cli.screen_plot import plot_ranking
+        from gridoxide.writing import NoRoom
 
         began = perf_counter()
         out = out or Path(f"{study.stem}_screen.csv")
@@ -86,7 +87,7 @@ def screen(
             sweep.run(workers, scheduler, progress)
         except (GridoxideError, KeyboardInterrupt) as error:
             stop = error
-        if isinstance(stop, InputError) and not sweep.done:
+        if isinstance(stop, NoRoom) or (isinstance(stop, InputError) and not sweep.done):
             sweep.drop_record()
             raise stop
         if rows := sweep.ranked():

@@ -354,7 +354,13 @@ class Simulation:
 
     def bundle(self, folder: StrPath) -> Path:
         """Copy the study and its case files into `folder`, and return the new study file."""
-        return bundle_study(self._system.study, Path(folder))
+        bundled = bundle_study(self._system.study, Path(folder))
+        if self._system.files_have_changed():
+            self._system.warnings.warn(
+                f"A case file has changed since it was read. {bundled} has the files as they are "
+                "now, and so is not what this simulation runs."
+            )
+        return bundled
 
     def _begin(self, time: float) -> None:
         entries.LIBRARY[entries.begin](self._address, time)

@@ -94,7 +94,7 @@ class System:
         self.fallback = PivotedFallback(
             self.engine.system, self.engine.factors, self.engine.newton.vector, self.linear
         )
-        self._sources = digest(*(file.read_bytes() for file in study.files))
+        self._sources = self._files_now()
 
     @one_thread_traces()
     def load_machine_code(self) -> None:
@@ -120,6 +120,12 @@ class System:
     def unknowns(self) -> int:
         own = sum(len(group.rows) * len(group.equations.unknowns) for group in self.groups)
         return 2 * len(self.grid.buses.name) + own
+
+    def _files_now(self) -> str:
+        return digest(*(file.read_bytes() for file in self.study.files))
+
+    def files_have_changed(self) -> bool:
+        return self._files_now() != self._sources
 
     @cached_property
     def fingerprint(self) -> str:

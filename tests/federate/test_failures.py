@@ -75,6 +75,16 @@ def test_no_broker(federation, core):
     assert f"127.0.0.1:{federation.port}, no {core} broker answered within 1 s" in grid.errors
 
 
+def test_a_federation_that_never_starts_leaves_the_last_results(federation):
+    study, result = federation.study(), federation.folder / "grid.csv"
+    result.write_text("t,bus_7.vm\n0,1\n1,0.5\n")
+    grid = federation.outcome(federation.grid(study, "--timeout", "0.5"))
+    assert grid.status == 1 and grid.rows.tolist() == [[0, 1], [1, 0.5]]
+    federation.broker(1)
+    assert federation.outcome(federation.grid(study)).rows.shape[0] > 2
+    assert not list(federation.folder.glob("*.earlier"))
+
+
 @pytest.mark.parametrize("core", ["zmq", "tcp"])
 def test_broker_may_start_after_the_grid(federation, core):
     federation.core = core

@@ -47,6 +47,7 @@ def read(folder, text):
         TEXT.replace("200 0;\n", "200 0; "),
         TEXT.replace(";\n", "\n"),
         TEXT + "%{\nmpc.baseMVA = 1;\n%}\nend",
+        TEXT + "%{\n%{\n%}\nmpc.baseMVA = 1;\n%}\n",
     ],
 )
 def test_a_case_in_its_ordinary_spellings(tmp_path, text):

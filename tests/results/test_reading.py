@@ -79,6 +79,12 @@ def test_a_damaged_csv_is_refused(tmp_path, text, message):
         read(tmp_path, text)
 
 
+def test_a_file_that_ends_within_a_number_is_reported(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("t,gen_1_1.p\n0,700\n0.005,70")
+    gridoxide.read_result(tmp_path / "a.csv")
+    assert "may be cut short" in caplog.text
+
+
 def test_time_that_goes_back_is_reported(tmp_path, caplog):
     assert read(tmp_path, SMALL + "0.5,1,1\n").t.tolist() == [0, 0.5, 0.5, 1, 0.5]
     assert "goes back after 1 s" in caplog.text

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -44,6 +45,21 @@ def test_a_sweep_resumes_past_a_torn_line(wscc9, screened, tmp_path):
     assert delivered == list(range(10, 22))
     assert sweep.ranked() == list(screened(study, *ALL).values())
     assert Sweep(load_study(study), record, ALL, bisect=True).resumed == 0
+
+
+def test_a_sweep_is_not_resumed_once_a_model_reads_another_number(configs, tmp_path):
+    for folder in "own_model", "kundur", "wscc9":
+        shutil.copytree(configs / folder, tmp_path / folder)
+    study, model = tmp_path / "own_model/study.toml", tmp_path / "own_model/lagged_droop.py"
+    gain, record = tmp_path / "gain.txt", tmp_path / "r"
+    reading = f"float(open({str(gain)!r}).read()) * wires.slip"
+    model.write_text(model.read_text().replace("wires.slip", reading))
+    gain.write_text("1.0")
+    interrupted(study, record, after=1)
+    assert Sweep(load_study(study), record, ALL).resumed >= 1
+    gain.write_text("0.5")
+    with pytest.raises(gridoxide.InputError, match="one of your models changed"):
+        Sweep(load_study(study), record, ALL)
 
 
 def test_a_record_of_anything_else_is_refused_and_kept(wscc9, tmp_path):

@@ -2,8 +2,10 @@ import tomllib
 
 import pytest
 
+import gridoxide
 from gridoxide.errors import InputError
 from gridoxide.study import bundle_study, load_study
+from small_grids import radial
 
 CASE_FILES = {"grid": {"network", "dynamics"}}
 
@@ -40,3 +42,12 @@ def test_a_bundle_can_be_written_over_itself(write, tmp_path):
 def test_a_folder_that_cannot_be_made(write, tmp_path):
     with pytest.raises(InputError, match="cannot copy the study"):
         bundle_study(load_study(write("")), tmp_path / "case.raw")
+
+
+def test_a_file_that_changed_since_it_was_read_is_reported(tmp_path):
+    simulation = gridoxide.Simulation(radial(tmp_path))
+    simulation.bundle(tmp_path / "same")
+    assert not [text for text in simulation.warnings if "has changed" in text]
+    (tmp_path / "case.dyr").write_text("1 'GENCLS' 1 5 0 /")
+    simulation.bundle(tmp_path / "other")
+    assert "has changed since it was read" in simulation.warnings[-1]

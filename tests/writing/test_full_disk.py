@@ -91,10 +91,11 @@ def test_a_sweep_resumes_once_there_is_room(room, configs, tmp_path):
         assert command(*line).status == 1
     assert files_in(tmp_path) == good
     with room(1800):
-        assert command(*line).status == 1
+        status, _, errors = command(*line)
+    assert status == 1 and "a.csv.resume" in errors
     left = files_in(tmp_path)
     assert left.keys() == {*good, "a.csv.resume"} and left["a.png"] == good["a.png"]
-    assert left["a.csv"].endswith(b"\n")
+    assert left["a.csv"] == good["a.csv"]
     _, *rows = map(json.loads, left["a.csv.resume"].splitlines())
     status, _, errors = command(*line)
     assert status == 0 and f"{len(rows)} of 9 are done" in errors and 0 < len(rows) < 9

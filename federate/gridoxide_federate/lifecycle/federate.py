@@ -3,10 +3,12 @@
 import logging
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from gridoxide import GridoxideError, InputError, Simulation, SimulationError
 from gridoxide.overwriting import refuse_overwriting
+from gridoxide.writing import EarlierFiles
 from gridoxide_federate.broker.c_api import HelicsError
 from gridoxide_federate.broker.helics_federate import HelicsFederate
 from gridoxide_federate.broker.partners import Partners
@@ -41,6 +43,8 @@ class Federate:
         written = {"--out": options.out, "--log": options.log, "--report": options.report}
         refuse_overwriting(written, [*simulation.files, options.config.path])
         self._files = ResultFiles(simulation, options.out, options.log, options.report)
+        # A federation that never starts must not cost the results of the last one.
+        self._earlier, self.kept_files = EarlierFiles(), list[Path]()
         self._helics: HelicsFederate | None = None
         self._partners: Partners | None = None
         self._parts: Parts | None = None
@@ -50,6 +54,14 @@ class Federate:
 
     def run(self) -> tuple[dict[str, Any], BaseException | None]:
         """The summary, and what stopped the run, if anything did. Only bad input is raised."""
+        try:
+            for path in filter(None, (self._options.out, self._options.log, self._options.report)):
+                self._earlier.set_aside(path)
+            return self._run_with_files()
+        finally:
+            self.kept_files = self._earlier.put_back()
+
+    def _run_with_files(self) -> tuple[dict[str, Any], BaseException | None]:
         stop: BaseException | None = None
         try:
             with self._files:
@@ -106,6 +118,7 @@ class Federate:
         log.info("Waiting for the partners")
         exchange = start_up(context, parts)
         self._executing = True
+        self._earlier.drop()
         exchange.run()
 
     def _wind_up(self) -> None:

@@ -14,20 +14,24 @@ FORMAT, VERSION = "gridoxide screen", 1
 
 
 class Ledger:
-    """`study` is a digest of what all rows depend on, and a row's key one of all the rest."""
+    """`study` is a digest of what all rows depend on, and a row's key one of all the rest.
 
-    def __init__(self, path: Path, study: str):
+    `models` has digests of the build and of users' models as traced, since a model's file may read
+    others. The second says nothing under another build.
+    """
+
+    def __init__(self, path: Path, study: str, models: dict[str, str]):
         self.path = path
         self.rows: dict[str, Outcome] = {}
         with writing(path):
             content = path.read_bytes() if path.is_file() else b""
         if content:
-            self._read(content, study)
+            self._read(content, study, models)
             # A process killed as it wrote leaves part of a line.
             self._append(b"" if content.endswith(b"\n") else b"\n")
             return
         try:
-            self._append(_line({"format": FORMAT, "version": VERSION, "study": study}))
+            self._append(_line({"format": FORMAT, "version": VERSION, "study": study} | models))
         except GridoxideError:
             with suppress(OSError):
                 path.unlink()
@@ -41,7 +45,7 @@ class Ledger:
         with closing(LineFile(self.path, append=True)) as file:
             file.add(line)
 
-    def _read(self, content: bytes, study: str) -> None:
+    def _read(self, content: bytes, study: str, models: dict[str, str]) -> None:
         first, *lines = content.splitlines()
         header = None
         with suppress(ValueError):
@@ -58,6 +62,10 @@ class Ledger:
             raise InputError(
                 f"{self.path} holds a sweep of another study, or of this one before its grid, "
                 f"relays or settings changed.\n{cure}"
+            )
+        if models and header.get("build") == models["build"] and header | models != header:
+            raise InputError(
+                f"{self.path} holds a sweep from before one of your models changed.\n{cure}"
             )
         for line in lines:
             # The contingency of a damaged line is simply run again.

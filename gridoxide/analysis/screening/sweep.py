@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
+import gridoxide
 from gridoxide.analysis.screening.clearing import cleared_after, first_clearing
 from gridoxide.analysis.screening.contingencies import gather
 from gridoxide.analysis.screening.ledger import Ledger
@@ -14,11 +16,12 @@ from gridoxide.analysis.screening.ranking import Ranked, rank
 from gridoxide.analysis.screening.remote import pack
 from gridoxide.analysis.screening.runner import Runner, base_study
 from gridoxide.devices.warnings import Warnings
+from gridoxide.engine.entries import LIBRARY
 from gridoxide.errors import InputError
-from gridoxide.native.cache import digest
+from gridoxide.native.cache import digest, source_digest
 from gridoxide.study import Event, Study
 from gridoxide.study.screen import Contingency, Kind
-from gridoxide.system.system import PATHS
+from gridoxide.system.system import PATHS, System
 
 
 class Sweep:
@@ -47,7 +50,8 @@ class Sweep:
         }
         # Defaults stay out, so that a release that adds a key can still resume.
         settings = self._base.model_dump_json(exclude=PATHS, exclude_defaults=True)
-        self._ledger = Ledger(record, digest(settings, *(f.read_bytes() for f in study.files)))
+        files = (file.read_bytes() for file in study.files)
+        self._ledger = Ledger(record, digest(settings, *files), _own_models(self._first.system))
         self.resumed = self.done = sum(key in self._ledger.rows for key in self._keys.values())
         self._given_up: list[Outcome] = []
 
@@ -117,6 +121,18 @@ class Sweep:
                 f"{study.origin}: the search would clear a fault as late as {latest:g} s, after "
                 "the run has ended.\nRaise [solver] end, or lower [screen] longest_clearing."
             )
+
+
+def _own_models(system: System) -> dict[str, str]:
+    if not system.study.grid.model_files:
+        return {}
+    package = Path(gridoxide.__file__).parent
+    folders = sorted({file.parent for file in package.rglob("*.py")})
+    kernels = (group.kernels.key for group in system.groups)
+    return {
+        "build": digest(LIBRARY.key(), source_digest(*folders), version("casadi")),
+        "models": digest(*kernels, system.engine.devices.parameters.tobytes()),
+    }
 
 
 def _cores() -> int:

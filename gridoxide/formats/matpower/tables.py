@@ -18,7 +18,7 @@ from gridoxide.errors import InputError
 from gridoxide.formats import tokens
 from gridoxide.network.grid import Flags, Reals
 
-_BLOCK_COMMENT = re.compile(r"^[ \t]*%\{[ \t]*\n.*?(?:^[ \t]*%\}[ \t]*$|\Z)", re.M | re.S)
+_BLOCK_MARK = re.compile(r"^[ \t]*%([{}])[ \t]*$", re.M)
 _TEXT_OR_COMMENT = re.compile(r"""'(?:[^'\n]|'')*'|"(?:[^"\n]|"")*"|[%#].*""")
 _SET_ASIDE = re.compile(r"'\0(\d+)'")  # no case file holds that character
 _STATEMENT = re.compile(
@@ -145,7 +145,7 @@ def _assignments(
 ) -> Iterator[tuple[str, int, str]]:
     """The field name, line and value of each assignment."""
     text = "\n".join(tokens.read_lines(path))
-    text = _BLOCK_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    text = _without_block_comments(text)
     text = _TEXT_OR_COMMENT.sub(set_aside, text)
     first = re.search(r"\b(\w+)\.bus\s*=", text)
     script_result = first[1] if first and not re.search(r"\bmpc\.bus\b", text) else "mpc"
@@ -188,3 +188,14 @@ def _rows(first_line: int, text: str) -> Iterator[tuple[int, list[str]]]:
         for row in rows:
             if words := row.split():
                 yield line, words
+
+
+def _without_block_comments(text: str) -> str:
+    """They nest, and one left open runs to the end. Their lines stay, empty, for the numbering."""
+    parts, depth = _BLOCK_MARK.split(text), 0
+    for place in range(1, len(parts), 2):
+        depth = max(depth + (1 if parts[place] == "{" else -1), 0)
+        parts[place] = ""
+        if depth:
+            parts[place + 1] = "\n" * parts[place + 1].count("\n")
+    return "".join(parts)

@@ -1,6 +1,7 @@
 """Reads a result back from its CSV or Parquet file."""
 
 import json
+import os
 import re
 from collections import Counter
 from pathlib import Path
@@ -47,7 +48,7 @@ def read_result(path: StrPath) -> Result:
 
 
 def _csv(path: Path, warnings: Warnings) -> _Table:
-    if table := _csv_as_written(path):
+    if table := _csv_as_written(path, warnings):
         return table
     # Some hundred times slower, but it knows what spreadsheets do, and names a bad line.
     saved = read_profile(path, warnings.warn)
@@ -61,7 +62,7 @@ def _csv(path: Path, warnings: Warnings) -> _Table:
     return _Table(saved.names, np.column_stack([saved.times, saved.values]), stated)
 
 
-def _csv_as_written(path: Path) -> _Table | None:
+def _csv_as_written(path: Path, warnings: Warnings) -> _Table | None:
     """None unless it is still as gridoxide writes it."""
     with path.open("rb") as file:
         header = file.readline()
@@ -74,6 +75,9 @@ def _csv_as_written(path: Path) -> _Table | None:
             rows = np.loadtxt(file, delimiter=",", comments=None, ndmin=2)
         except ValueError:
             return None
+        file.seek(-1, os.SEEK_END)
+        if file.read() != b"\n":
+            warnings.warn(f"{path} ends within a line, so its last number may be cut short.")
     is_whole = rows.shape[1] == 1 + len(names) and np.isfinite(rows[:, 0]).all()
     return _Table(names, rows, {}) if is_whole else None
 
