@@ -137,7 +137,20 @@ def _describe(summary: dict[str, Any]) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = [f"  {'  '.join(map(str.ljust, line, widths))}".rstrip() for line in table]
     title = f"Screened {len(rows)} of {summary['total']} in {summary['seconds']:.1f} s: {counts}."
-    return "\n".join([f"{title} The worst are:", *lines, *_lasting(rows), *_criteria(rows)])
+    return "\n".join(
+        [f"{title} The worst are:", *lines, *_notes(rows), *_lasting(rows), *_criteria(rows)]
+    )
+
+
+def _notes(rows: list[dict[str, Any]]) -> Iterator[str]:
+    """What limits each critical time that is shown, and how many runs left the models' range."""
+    from gridoxide.analysis.screening.clearing import IN_TRIAL
+
+    for row in rows[:_SHOWN_ROWS]:
+        of_trials = [note for note in row["notes"] if note.startswith(IN_TRIAL)]
+        yield from (f"{row['name']}: {note}" for note in of_trials[:-1][:1] + of_trials[-1:])
+    if doubtful := [row["name"] for row in rows if "Do not trust" in " ".join(row["notes"])]:
+        yield f"A run left the models' range in {len(doubtful)}: {listing(doubtful, 4)}. See `notes`."
 
 
 def _lasting(rows: list[dict[str, Any]]) -> Iterator[str]:

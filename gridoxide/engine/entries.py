@@ -31,6 +31,7 @@ from gridoxide.engine.state import (
 )
 from gridoxide.engine.step.advance import run_until
 from gridoxide.engine.step.clock import begin_damping, move_to
+from gridoxide.engine.watch.machines import tally_travel
 from gridoxide.engine.watch.points import start_watch, tally_shedding
 from gridoxide.native import Library, compiled
 
@@ -138,6 +139,7 @@ def record(engine: Engine) -> int:
 def tally(engine: Engine) -> int:
     """Complete the watch's figures, ahead of a verdict."""
     tally_shedding(engine)
+    tally_travel(engine)
     return DONE
 
 

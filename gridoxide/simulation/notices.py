@@ -39,7 +39,8 @@ WARNINGS = {
         "bus",
         AT + "the voltage at %s is %.3g pu. Above 1.5 pu the models do not hold: loads are taken "
         "as impedances, and converters as conducting. Do not trust the results from here on. "
-        "Look for inverters, capacitors or a port that feed too small an island.",
+        "Look for inverters, capacitors or a port that feed too small an island. "
+        "After a long fault, look at the exciters' ceilings.",
     ),
     journal.HIGH_SPEED: Wording(
         "equation",

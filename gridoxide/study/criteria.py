@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 from gridoxide.study.table import Identifier, Name, Problem, Switch, Table, Written
 
 _Point = Annotated[list[Annotated[float, Field(ge=0)]], Field(min_length=2, max_length=2)]
-_LIMITS = "voltage_envelope", "min_frequency", "max_frequency", "min_damping"
+_LIMITS = "voltage_envelope", "max_voltage", "min_frequency", "max_frequency", "min_damping"
 _HIGHEST_LEVEL = 1.5  # pu; more is a percentage or kV
 
 
@@ -30,6 +30,9 @@ class Criterion(Table):
         default=None, min_length=1, description='a list of buses, such as ["bus_7", "bus_1*"]'
     )
     relative: Switch = False
+    max_voltage: float | None = Field(
+        default=None, gt=0, le=10, description="a voltage in pu, such as 1.2"
+    )
     min_frequency: float | None = Field(
         default=None, gt=2, description="a frequency in Hz, such as 59.3"
     )

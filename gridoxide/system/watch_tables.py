@@ -68,6 +68,7 @@ def _machines(case: Case, signals: Signals) -> tables.Machines:
         island=np.zeros(count, np.int32),
         weight=np.zeros(count),
         centre_weight=np.zeros(count),
+        travel=np.zeros(count),
         running=np.zeros(count, np.int32),
         first=np.zeros(count + 1, np.int32),
     )

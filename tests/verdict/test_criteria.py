@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import gridoxide
+from gridoxide.simulation.verdict import describe
 from small_grids import event, fault, radial
 
 # The source's inner voltage is constant and the load an impedance, so each voltage is a staircase.
@@ -41,6 +42,14 @@ def test_an_envelope_may_be_for_some_buses_and_of_their_starting_voltage(tmp_pat
         for nudge, expected in (-1e-6, True), (1e-6, False):
             envelope = {"voltage_envelope": [[0, float(lowest) + nudge]], "relative": relative}
             assert judged(tmp_path, envelope | {"buses": ["bus_2"]}, SAG)[0] is expected
+
+
+def test_a_passing_overvoltage_is_in_the_headline_and_can_be_bounded(tmp_path):
+    surge = [event(0.5, "load_step", "bus_3", q=-100.0), event(0.6, "load_step", "bus_3", q=100.0)]
+    passed, detail, result = judged(tmp_path, {"max_voltage": 1.2}, surge)
+    peak = result["bus_3.vm"].max()
+    assert passed is False and detail == f"bus_3 reaches {peak:.3f} pu, against 1.2"
+    assert f"the voltage at bus_3 reaches {peak:.2f} pu" in describe(result.stability)[0]
 
 
 def test_a_second_fault_does_not_wipe_out_a_failure(tmp_path):
@@ -104,6 +113,8 @@ def test_run_and_screen_give_one_verdict_and_exit_as_ever(configs, tmp_path):
 
     alone = json.loads(command("run", *study, "--json"))["stability"]
     (row,) = json.loads(command("screen", *study, "--critical-clearing", "--json"))["contingencies"]
+    assert alone.pop("slipped") is None
+    assert row["notes"][-1].startswith(f"With a fault of {row['unstable_clearing']:g} s: gen_")
     assert alone == {key: row[key] for key in alone}
     assert alone["frequency_peak"] > 60.4 and row["critical_clearing"] > 0.083
     (cells,) = csv.DictReader((tmp_path / "fault_screen.csv").read_text().splitlines())

@@ -205,3 +205,21 @@ def test_a_voltage_that_ends_high_is_in_the_headline(tmp_path):
     rise = result["bus_3.vm"][-1] / result["bus_3.vm"][0] - 1
     assert result.stability["voltage_rise"] == pytest.approx(rise)
     assert describe(result.stability)[0].endswith(f"but a voltage ends {rise:.0%} above its start.")
+
+
+def test_a_swing_that_comes_back_is_told_from_a_slip(reference):
+    study = reference / "systems/hawaii40/study.toml"
+    for cleared, slips in (1.42, False), (1.5, True):
+        overrides = {"event": fault("bus_35", 1.0, cleared), "solver": {"end": 8.0}}
+        simulation = gridoxide.Simulation(study, overrides)
+        read = simulation.reader("gen_*.delta")
+        start = read()
+        simulation.advance_to(8.0)
+        travel, found = read() - start, simulation.summary()["stability"]
+        turns = np.round((travel - np.median(travel)) / math.tau)
+        names = {
+            each.name.partition(".")[0] for each, n in zip(read.signals, turns, strict=True) if n
+        }
+        assert not found["synchronous"] and bool(names) == slips
+        assert set(found["slipped"]) == names
+        assert ("came back" in describe(found)[1]) != slips

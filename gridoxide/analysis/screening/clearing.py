@@ -8,6 +8,8 @@ from gridoxide.analysis.screening.runner import Runner
 from gridoxide.engine.step.clock import SAME_INSTANT
 from gridoxide.study import Event
 
+IN_TRIAL = "With a fault of"  # begins a note on one of the two runs around the critical time
+
 
 def first_clearing(runner: Runner, events: Sequence[Event]) -> Span | None:
     """Of the first fault that the events clear. A line's clearing begins with its first breaker."""
@@ -56,9 +58,9 @@ def find_critical_clearing(
                 return
             duration = round(early, 9)
         if trial.status == "stable":
-            stable = duration
+            stable, last_stable = duration, trial
         else:
-            unstable, failed = duration, trial.status == "failed"
+            unstable, first_unstable = duration, trial
         if unstable is None:
             if duration >= limits.longest_clearing:
                 break
@@ -70,7 +72,14 @@ def find_critical_clearing(
             break
         trial, observed = run(cleared_after(duration, span, events)), runner.spans
     outcome.critical_clearing, outcome.unstable_clearing = stable, unstable
-    if unstable is not None and failed:
+    if stable is not None:
+        # The answer is only as sound as the run that it rests on.
+        news = (note for note in last_stable.notes if note not in outcome.notes)
+        outcome.notes += [f"{IN_TRIAL} {stable:g} s: {note}" for note in news]
+    if unstable is not None and first_unstable.ahead and first_unstable is not outcome:
+        pair = f"{first_unstable.ahead} runs ahead of {first_unstable.behind}"
+        outcome.notes.append(f"{IN_TRIAL} {unstable:g} s: {pair}.")
+    if unstable is not None and first_unstable.status == "failed":
         outcome.notes.append(
             f"The run with a fault of {unstable:g} s failed, so the critical time may be longer."
         )

@@ -32,6 +32,8 @@ class Outcome:
     behind: str | None = None
     cleared_at: float | None = None
     voltage_rise: float | None = None
+    voltage_peak: float | None = None
+    peak_bus: str | None = None
     load_shed: float | None = None
     swing_frequency: float | None = None
     swing_damping: float | None = None

@@ -70,7 +70,9 @@ class Runner:
         if is_trial:  # only its status is wanted, and a fit costs as much as a small run
             ring_down = self.system.engine.watch.ring_down
             ring_down.count = ring_down.kept_count = 0
-        outcome = Outcome(name, **simulation.summary()["stability"])
+        figures = simulation.summary()["stability"]
+        del figures["slipped"]  # a run that is cut short cannot tell
+        outcome = Outcome(name, **figures)
         if outcome.ahead:
             outcome.notes.append(f"{outcome.ahead} runs ahead of {outcome.behind}.")
         outcome.notes += [*(failure if outcome.status == "failed" else []), *warnings]

@@ -44,7 +44,8 @@ def panels_of(recording: Recording, stability: Mapping[str, Any]) -> tuple[Reals
         order = np.lexsort((-strayed, [name not in first for name in names]))
         return Panel(title, role, names, values, order, min(len(names), MOST_IN_PANEL))
 
-    machines, pair = recording.overview.machines, (stability["ahead"], stability["behind"])
+    machines, pair = recording.overview.machines, [stability["ahead"], stability["behind"]]
+    pair += (stability["slipped"] or [])[:1]
     buses, dip = [f"{bus}.vm" for bus in recording.overview.buses], f"{stability['dip_bus']}.vm"
     centre = "infinite bus or " * recording.has_infinite_bus + "centre of inertia"
     panels = [

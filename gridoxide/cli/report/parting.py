@@ -7,7 +7,7 @@ import numpy as np
 
 from gridoxide.cli.report.network import bus_labels, buses_of
 from gridoxide.cli.report.recording import Recording
-from gridoxide.network.grid import IndexArray, Reals
+from gridoxide.network.grid import Flags, IndexArray, Reals
 from gridoxide.network.islands import connected_labels
 from gridoxide.simulation.results.timeline import Happening
 from gridoxide.system.system import System
@@ -55,7 +55,8 @@ def parting(
     moved = angle[loss] - np.nan_to_num(angle[0])
     pair = [names.index(stability[key]) for key in ("ahead", "behind")]
     together = np.flatnonzero((island == island[pair[0]]) & np.isfinite(moved))
-    parted, stayed, runs_ahead = _groups(np.union1d(together, pair), np.nan_to_num(moved))
+    slipped = np.isin(names, stability["slipped"] or [])
+    parted, stayed, runs_ahead = _groups(np.union1d(together, pair), np.nan_to_num(moved), slipped)
 
     labels, own_voltage = bus_labels(grid), voltage[: loss + 1, bus]
     powers = dict(zip(grid.units.name, grid.base_mva * grid.units.power.real, strict=True))
@@ -82,12 +83,19 @@ def parting(
     return Parting(sentences, list(instants), listed, machine(stayed[-1]))
 
 
-def _groups(machines: IndexArray, moved: Reals) -> tuple[IndexArray, IndexArray, bool]:
-    """Splits them at the widest gap in angle. The group that has moved more has parted.
+def _groups(
+    machines: IndexArray, moved: Reals, slipped: Flags
+) -> tuple[IndexArray, IndexArray, bool]:
+    """Those that went on to slip have parted, if the leader at either end is one of them.
+    Otherwise they are split at the widest gap in angle, and it is the group that has moved more.
 
     Returns that group, the other, and whether it is ahead. They run from its far end to theirs.
     """
     order = machines[np.argsort(moved[machines], kind="stable")]
+    has_slipped = slipped[order]
+    if has_slipped[0] != has_slipped[-1]:
+        way = -1 if has_slipped[-1] else 1
+        return order[has_slipped][::way], order[~has_slipped][::way], way < 0
     behind, ahead = np.split(order, [np.diff(moved[order]).argmax() + 1])
     if abs(moved[ahead].mean()) >= abs(moved[behind].mean()):
         return ahead[::-1], behind[::-1], True

@@ -27,6 +27,12 @@ def _moved(engine: Engine, machine: int) -> float:
 
 
 @compiled
+def tally_travel(engine: Engine) -> None:
+    for machine in range(len(engine.watch.machines.travel)):
+        engine.watch.machines.travel[machine] = _moved(engine, machine)
+
+
+@compiled
 def regroup(engine: Engine, rejoins: bool) -> None:
     """Just after the network is rebuilt. `rejoins` is false at the start, with no groups yet."""
     machines, sources, network = engine.watch.machines, engine.sources, engine.network

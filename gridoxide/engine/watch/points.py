@@ -24,7 +24,7 @@ from gridoxide.engine.watch.turns import follow_turns
 from gridoxide.engine.watch.voltages import (
     begin_recovery,
     count_faults,
-    lowest_below,
+    extreme_buses,
     take_voltages,
 )
 from gridoxide.native import compiled, lanes, pairs
@@ -112,7 +112,7 @@ def _first_recovered(engine: Engine, low: int, last: int, length: float) -> int:
     trial = last
     while last > low + 1:
         _move_to(engine, trial, length)
-        if lowest_below(engine, engine.watch.recovery.recovered_share) < 0:
+        if extreme_buses(engine, engine.watch.recovery.recovered_share)[0] < 0:
             last = trial
         else:
             low = trial

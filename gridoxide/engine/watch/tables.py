@@ -2,7 +2,7 @@
 
 import math
 
-from gridoxide.native import Constants, Floats, Indices, Ints, Struct
+from gridoxide.native import Constants, Floats, Indices, Ints, Scratch, Struct
 
 # Why the figures have stopped: nothing that follows either says anything about stability.
 RUNNING, LOST_SYNCHRONISM, BLACKOUT = range(3)
@@ -26,6 +26,7 @@ class Machines(Struct):
     centre_weight: Floats  # in its island's angle, which an infinite bus holds still
     running: Ints  # group by group
     first: Ints  # where each group begins in `running`
+    travel: Scratch  # of each angle since the start, as last tallied
     groups: int = 0
     separation: float = 0.0
     swing: float = 0.0
@@ -50,6 +51,8 @@ class Recovery(Struct):
     recovered_at: float = 0.0
     lowest_share: float = 1.0
     lowest_bus: int = -1
+    highest_square: float = 0.0  # of any voltage, in the whole run
+    highest_bus: int = -1
 
 
 class Envelopes(Struct):

@@ -33,22 +33,30 @@ def begin_recovery(engine: Engine, time: float) -> None:
 
 
 @compiled
-def lowest_below(engine: Engine, share: float) -> int:
-    """The live bus with the least share of its starting voltage, if that is under `share`."""
+def extreme_buses(engine: Engine, share: float) -> tuple[int, int]:
+    """The live bus with the least share of its starting voltage, if that is under `share`; and
+    the bus with the highest voltage, if that is the highest yet. Otherwise -1."""
     voltage, start_vm = pairs(engine.devices.x), engine.watch.recovery.start_vm
-    least, found = share * share, -1
+    least, most = share * share, engine.watch.recovery.highest_square
+    lowest = highest = -1
     for bus in range(len(start_vm)):
-        square = voltage[bus] * voltage[bus]
+        parts = voltage[bus] * voltage[bus]
+        square = parts[0] + parts[1]
         start_square = start_vm[bus] * start_vm[bus]
-        if square[0] + square[1] < least * start_square and engine.network.live[bus]:
-            least, found = (square[0] + square[1]) / start_square, bus
-    return found
+        if square < least * start_square and engine.network.live[bus]:
+            least, lowest = square / start_square, bus
+        if square > most:
+            most, highest = square, bus
+    return lowest, highest
 
 
 @compiled
 def take_voltages(engine: Engine, time: float) -> None:
     recovery = engine.watch.recovery
-    bus = lowest_below(engine, max(recovery.lowest_share, recovery.recovered_share))
+    bus, highest = extreme_buses(engine, max(recovery.lowest_share, recovery.recovered_share))
+    if highest >= 0:
+        peak = size_of(pairs(engine.devices.x)[highest])
+        recovery.highest_square, recovery.highest_bus = peak * peak, highest
     share = size_of(pairs(engine.devices.x)[bus]) / recovery.start_vm[bus] if bus >= 0 else 1.0
     if share < recovery.lowest_share:
         recovery.lowest_share, recovery.lowest_bus = share, bus

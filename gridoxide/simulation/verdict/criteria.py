@@ -22,6 +22,9 @@ def judge_criteria(system: System, figures: Mapping[str, Any]) -> list[dict[str,
     judged = []
     for number, criterion in enumerate(system.study.criteria):
         findings = [*_frequency(criterion, figures)]
+        if most := criterion.max_voltage:
+            peak, bus = figures["voltage_peak"], figures["peak_bus"]
+            findings.append((peak <= most, f"{bus} reaches {peak:.3f} pu, against {most:g}"))
         if criterion.voltage_envelope:
             findings.append(_envelope(system, number, criterion))
         if figures["status"] in _ENDED:

@@ -1,5 +1,6 @@
 """Reads the engine's watch, for `run`, the federate and `screen` alike."""
 
+import math
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ Status = Literal["failed", "blackout", "unstable", "stable"]
 Stability = dict[str, Any]
 """The summary's `stability` object."""
 
+_SLIPPED = 1.5 * math.pi  # a machine that settles a turn on may rest somewhat short of it
 _CYCLES_TO_WAIT = 1.5
 _ENDINGS: dict[int, Status] = {LOST_SYNCHRONISM: "unstable", BLACKOUT: "blackout"}
 
@@ -44,6 +46,7 @@ def judge(system: System, has_failed: bool) -> Stability:
         "lost_at": watch.time if watch.ending in _ENDINGS else None,
         "ahead": ahead,
         "behind": behind,
+        "slipped": _slipped(system) if status == "unstable" else None,
         "t": watch.time,
         "angle_separation": machines.separation,
         "angle_swing": machines.swing,
@@ -52,6 +55,8 @@ def judge(system: System, has_failed: bool) -> Stability:
         "voltage_dip": 1 - recovery.lowest_share if is_stable else None,
         "dip_bus": grid.buses.name[recovery.lowest_bus] if has_dip else None,
         "voltage_rise": _rise(system.engine) if is_stable else None,
+        "voltage_peak": math.sqrt(recovery.highest_square),
+        "peak_bus": grid.buses.name[recovery.highest_bus] if recovery.highest_bus >= 0 else None,
         "frequency_nadir": grid.frequency * (1 + machines.slowest) if has_speeds else None,
         "frequency_peak": grid.frequency * (1 + machines.fastest) if has_speeds else None,
         "islands": watch.islands,
@@ -61,6 +66,26 @@ def judge(system: System, has_failed: bool) -> Stability:
         "swing_damping": swing.damping if swing else None,
     }
     return figures | {"criteria": judge_criteria(system, figures)}
+
+
+def _slipped(system: System) -> list[str] | None:
+    """The machines that are now whole turns from most of their island's inertia, furthest first.
+
+    None if there are none, and yet the swing is not seen to have come back.
+    """
+    watch, names = system.engine.watch, source_names(system.case)
+    machines, apart = watch.machines, np.zeros(len(watch.machines.source))
+    for members in np.split(machines.running, machines.first[1 : machines.groups + 1])[:-1]:
+        members = members[np.argsort(machines.travel[members])]
+        middle = members[np.searchsorted(np.cumsum(machines.centre_weight[members]), 0.5)]
+        apart[members] = np.abs(machines.travel[members] - machines.travel[middle])
+    furthest = np.argsort(-apart, kind="stable")[: np.count_nonzero(apart > _SLIPPED)]
+    pair = [machines.ahead, machines.behind]
+    is_back = (
+        np.ptp(machines.island[pair]) == 0 and np.ptp(machines.travel[pair]) < watch.swing_limit
+    )
+    slipped = [names[source] for source in machines.source[furthest]]
+    return slipped if slipped or is_back else None
 
 
 def _rise(engine: Engine) -> float:

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from gridoxide.errors import listing
 from gridoxide.simulation.verdict.swings import UNDAMPED
 
 _WIDE_FREQUENCY = 0.05  # share of nominal, from nadir to peak
-_HIGH_RISE = 0.15
+_HIGH_VOLTAGE, _HIGH_RISE = 1.3, 0.15
 _NOTICEABLE_DIP = 0.0005
 _OUTCOMES = {True: "passed", False: "FAILED", None: "is undecided"}
 
@@ -46,6 +47,8 @@ def doubts(stability: Mapping[str, Any]) -> Iterator[str]:
         yield f"the frequency moves by {peak - nadir:.1f} Hz"
     if stability["voltage_recovery"] is None:
         yield "a voltage has not recovered"
+    if (stability["voltage_peak"] or 0) > _HIGH_VOLTAGE:
+        yield f"the voltage at {stability['peak_bus']} reaches {stability['voltage_peak']:.2f} pu"
     if (stability["voltage_rise"] or 0) > _HIGH_RISE:
         yield f"a voltage ends {stability['voltage_rise']:.0%} above its start"
     if stability["dead_buses"]:
@@ -57,6 +60,14 @@ def doubts(stability: Mapping[str, Any]) -> Iterator[str]:
 def _figures(stability: Mapping[str, Any]) -> Iterator[str]:
     is_stable = stability["status"] == "stable"
     until = "" if is_stable else " until then"
+    if slipped := stability.get("slipped"):
+        count = _count(len(slipped), "machine has", "machines have")
+        yield f"By the end, {count} slipped poles: {listing(slipped)}."
+    elif slipped is not None:
+        yield (
+            "But that swing came back, and no machine has slipped a pole. To count only slips, "
+            "set [screen] swing_limit = 6.28."
+        )
     if is_stable and stability["angle_separation"]:
         swing, widest = (math.degrees(stability[f"angle_{x}"]) for x in ("swing", "separation"))
         yield f"Rotor angles swing by up to {swing:.1f} degrees, and part by up to {widest:.1f}."
