@@ -66,7 +66,7 @@ def _figures(stability: Mapping[str, Any]) -> Iterator[str]:
     elif slipped is not None:
         yield (
             "But that swing came back, and no machine has slipped a pole. To count only slips, "
-            "set [screen] swing_limit = 6.28."
+            "set [screen] swing_limit = 4.71."
         )
     if is_stable and stability["angle_separation"]:
         swing, widest = (math.degrees(stability[f"angle_{x}"]) for x in ("swing", "separation"))
