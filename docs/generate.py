@@ -1,7 +1,8 @@
-"""Writes the model pages and the validation page: `python docs/generate.py [models [NAME...]]`."""
+"""Writes the pages of models, signals and validation: `generate.py [models [NAME...]]`."""
 
 import inspect
 import os
+import re
 import runpy
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from gridoxide.devices import DeviceModel, library
 from gridoxide.devices.registry import KINDS
 from gridoxide.devices.unit.typical import HIGHEST_ABSORPTION, HIGHEST_LOADING, TYPICAL
 from gridoxide.language import Parameter, scope_of
+from gridoxide.simulation.describing.meanings import ENDS, entries, of_variable
 from gridoxide.study import load_study
 from gridoxide.system.system import System
 
@@ -44,19 +46,32 @@ def allowed(parameter: Parameter) -> str:
     return "; ".join(filter(None, parts))
 
 
-def variables(name: str) -> tuple[list[str], list[str]]:
-    """The outputs and the limits of a model, over all the options that its test cases use."""
+def variables(name: str) -> tuple[dict[str, str], dict[str, str], list[str]]:
+    """A model's outputs and inputs with their units, and its limits, over all its test cases."""
     sys.path.append(str(DOCS.parent / "tests"))
     from model_bench import CASES, bench, group_under_test
 
-    scope, outputs, limits = scope_of(0, library()[name]), set(), set()
+    scope, outputs, inputs, limits = scope_of(0, library()[name]), {}, {}, set()
     for variant in CASES[name]["variant"]:
         with tempfile.TemporaryDirectory() as folder:
             system = System(load_study(bench(Path(folder), variant)))
         trace = group_under_test(system, variant).trace
-        outputs |= {each.removeprefix(scope) for each in trace.units if each.startswith(scope)}
+        outputs |= trace.units
+        inputs |= {each.name: each.unit for each in trace.inputs}
         limits |= {limit.name.removeprefix(scope) for limit in trace.limits}
-    return sorted(outputs), sorted(outputs & limits)
+    own_outputs, own_inputs = (
+        {key.removeprefix(scope): units[key] for key in sorted(units) if key.startswith(scope)}
+        for units in (outputs, inputs)
+    )
+    return own_outputs, own_inputs, sorted(limits.intersection(own_outputs))
+
+
+def variable_table(model: type[DeviceModel], units: dict[str, str], direction: Any) -> str:
+    meanings = {name: of_variable(model, name, direction) for name in units}
+    if missing := [name for name, meaning in meanings.items() if not meaning]:
+        raise LookupError(f"model_variables.toml lacks {model.__name__}'s {', '.join(missing)}")
+    rows = [[f"`{name}`", units[name], meaning] for name, meaning in meanings.items()]
+    return table([direction.capitalize(), "Unit", "Meaning"], rows) if rows else ""
 
 
 def model_page(name: str, model: type[DeviceModel]) -> str:
@@ -70,7 +85,8 @@ def model_page(name: str, model: type[DeviceModel]) -> str:
         header.append("Typical")
         for row, value in zip(fields, typical, strict=True):
             row.append("" if value is None else f"{value:g}")
-    outputs, limits = (", ".join(f"`{each}`" for each in names) for names in variables(name))
+    outputs, inputs, limited = variables(name)
+    limits = ", ".join(f"`{each}`" for each in limited)
     aliases = " or ".join(sorted(set(model.record_names()) - {name}))
     kind = next(kind for kind in KINDS if issubclass(model.wiring, kind.wiring))
     prefix = f"{kind.prefix}_{kind.name_parts}.{name.lower()}"
@@ -86,8 +102,12 @@ def model_page(name: str, model: type[DeviceModel]) -> str:
         "" if model.has_record else "It has no DYR record: give it in the study file.",
         table(header, fields),
         "## Variables",
-        f"Outputs, as `{prefix}.NAME`, where the options use them: {outputs}.",
+        f"Each is named `{prefix}.NAME`, and exists where the options use it."
+        if outputs or inputs
+        else "It has none of its own.",
+        variable_table(model, outputs, "output"),
         f"Limited: {limits}." if limits else "",
+        variable_table(model, inputs, "input"),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -138,6 +158,26 @@ def model_pages(names: Iterable[str] = ()) -> dict[Path, str]:
     return {DOCS / "models" / n: text for n, text in (pages | {"README.md": index_page()}).items()}
 
 
+def signals_page() -> str:
+    """Each table is filled in between two comments that give its direction and its name."""
+
+    def filled(found: re.Match[str]) -> str:
+        rows, last = [], None
+        for each in entries():
+            if f"{each.direction}s: {each.table}" == found[2]:
+                names = dict.fromkeys(each.attribute.format(end=end) for end in ENDS)
+                attributes = ", ".join(f"`{name}`" + "°" * (not each.is_listed) for name in names)
+                meaning = each.meaning.format(end="`from` or `to`")
+                elements = ", ".join(each.prefixes) if each.prefixes != last else ""
+                rows.append([elements, attributes, each.unit, meaning])
+                last = each.prefixes
+        header = ["Element", "Attribute", "Unit", "Meaning"]
+        return "\n\n".join([found[1], table(header, rows), found[1]])
+
+    page = (DOCS / "reference/signals.md").read_text("utf-8")
+    return re.sub(r"(<!-- docs/generate.py, (.*?) -->).*?\1", filled, page, flags=re.S)
+
+
 def overlay(compare: dict[str, Any]) -> None:
     figure = Figure(figsize=(11, 8.5), layout="constrained")
     for panel, name in zip(figure.subplots(3, 2).ravel(), OVERLAID, strict=True):
@@ -179,5 +219,6 @@ if __name__ == "__main__":
     (DOCS / "models").mkdir(exist_ok=True)
     for path, text in model_pages(sys.argv[2:]).items():
         path.write_text(text, encoding="utf-8")
+    (DOCS / "reference/signals.md").write_text(signals_page(), encoding="utf-8")
     if sys.argv[1:2] != ["models"]:
         write_validation()

@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from gridoxide.analysis.linear import linearize
     from gridoxide.analysis.modal import modes
     from gridoxide.simulation import Portable, Result, Signal, Simulation, run
+    from gridoxide.simulation.describing import Describer
     from gridoxide.simulation.results.reading import read_result
 
 __all__ = [
+    "Describer",
     "GridoxideError",
     "InputError",
     "Portable",
@@ -29,6 +31,7 @@ __all__ = [
     "thevenin",
 ]
 _HOMES = {
+    "Describer": "simulation.describing",
     "linearize": "analysis.linear",
     "modes": "analysis.modal",
     "power_flow": "analysis.flow_tables",

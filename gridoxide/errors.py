@@ -58,6 +58,11 @@ def listing(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + rest
 
 
+def printable(text: str) -> str:
+    """Text from a user's file, which then cannot break a line, spoil XML or steer a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
 def refuse(problems: Sequence[str], error: Callable[[str], InputError] = InputError) -> None:
     """Raise one error for all of `problems`, if there are any."""
     if problems:

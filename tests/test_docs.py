@@ -21,6 +21,12 @@ def test_the_model_pages_are_up_to_date():
         assert path.read_text(encoding="utf-8") == text, "run `make docs`"
 
 
+def test_the_tables_of_signals_are_up_to_date():
+    page = runpy.run_path(str(ROOT / "docs" / "generate.py"))["signals_page"]()
+    assert (ROOT / "docs/reference/signals.md").read_text("utf-8") == page, "run `make docs`"
+    assert page.count("| Element | Attribute |") == 10
+
+
 def test_every_link_leads_somewhere():
     for page in PAGES:
         for link in re.findall(r"\]\((?!http)([^)\s]+)\)", page.read_text(encoding="utf-8")):

@@ -1,30 +1,21 @@
 """Writes modelDescription.xml."""
 
-import math
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gridoxide import Simulation
 from gridoxide_fmu.manifest import Input, Manifest, Parameter, Variable
+from gridoxide_fmu.units import base_unit
 
 WARNING_CATEGORY = "logStatusWarning"
-
-_MEGAWATT = {"kg": "1", "m": "2", "s": "-3", "factor": "1e6"}
-_BASE_UNITS = {
-    "1": {},
-    "pu": {},
-    "pu/s": {"s": "-1"},
-    "1/s": {"s": "-1"},
-    "s²": {"s": "2"},
-    "degrees": {"rad": "1", "factor": repr(math.pi / 180)},
-    "kV": {"kg": "1", "m": "2", "s": "-3", "A": "-1", "factor": "1e3"},
-    "kA": {"A": "1", "factor": "1e3"},
-    "Hz/s": {"s": "-2"},
-    "rad": {"rad": "1"},
-    "s": {"s": "1"},
-    "Hz": {"s": "-1"},
-    "MW": _MEGAWATT,
-    "Mvar": _MEGAWATT,
-    "MVA": _MEGAWATT,
+LOG_CATEGORIES = {
+    WARNING_CATEGORY: "Warnings: the run goes on, but something was skipped, changed or doubtful",
+    "logStatusError": "Errors: why a call was refused, or why the simulation failed",
+}
+"""Those of a native FMU, with their descriptions."""
+# pythonfmu's binary gives an exception no category.
+_PYTHON_CATEGORIES = {
+    WARNING_CATEGORY: LOG_CATEGORIES[WARNING_CATEGORY],
+    "cppfmu": "Calls for derivatives, which this FMU does not support",
 }
 
 
@@ -52,7 +43,9 @@ def describe(
         canSerializeFMUstate="true",
     )
     _add_units(root, manifest.variables)
-    SubElement(SubElement(root, "LogCategories"), "Category", name=WARNING_CATEGORY)
+    categories = SubElement(root, "LogCategories")
+    for name, text in (_PYTHON_CATEGORIES if needs_python else LOG_CATEGORIES).items():
+        SubElement(categories, "Category", name=name, description=text)
     SubElement(
         root,
         "DefaultExperiment",
@@ -76,8 +69,8 @@ def _add_units(root: Element, variables: list[Variable]) -> None:
     definitions = SubElement(root, "UnitDefinitions")
     for name in units:
         unit = SubElement(definitions, "Unit", name=name)
-        if name in _BASE_UNITS:
-            SubElement(unit, "BaseUnit", _BASE_UNITS[name])
+        if (base := base_unit(name)) is not None:
+            SubElement(unit, "BaseUnit", base)
 
 
 def _add_variable(variables: Element, reference: int, variable: Variable) -> None:
@@ -90,6 +83,7 @@ def _add_variable(variables: Element, reference: int, variable: Variable) -> Non
         "ScalarVariable",
         name=variable.name,
         valueReference=str(reference),
+        description=variable.description,
         causality=causality,
         variability=variability,
     )

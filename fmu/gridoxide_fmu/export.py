@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from gridoxide import InputError, Simulation
+from gridoxide import Describer, InputError, Simulation
 from gridoxide.cli import open_study
 from gridoxide.writing import needing_room, replacing, scratch_folder
 from gridoxide_fmu.description import describe
@@ -84,7 +84,11 @@ def build_manifest(
     digest = hashlib.sha256(release.encode())
     for content in resources.values():
         digest.update(content)
-    inputs = [Input(**vars(each), start=simulation.get(each.name)) for each in simulation.inputs]
+    words = Describer(simulation).signal
+    inputs = [
+        Input(**vars(each), description=words(each.name, "input"), start=simulation.get(each.name))
+        for each in simulation.inputs
+    ]
     try:
         ramping(simulation, inputs)
     except InputError as error:
@@ -95,7 +99,10 @@ def build_manifest(
         guid=str(uuid.UUID(bytes=digest.digest()[:16])),
         study=study_name,
         inputs=inputs,
-        outputs=[Variable(**vars(each)) for each in simulation.outputs],
+        outputs=[
+            Variable(**vars(each), description=words(each.name, "output"))
+            for each in simulation.outputs
+        ],
         parameters=list_parameters(simulation, study),
         feed_through=simulation.study["fmu"]["feed_through"],
     )

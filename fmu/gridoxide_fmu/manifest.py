@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from gridoxide import InputError
 
@@ -21,6 +21,8 @@ class Variable(BaseModel):
     name: str
     unit: str
     boolean: bool
+    # Only an export needs it, so it is not stored.
+    description: str = Field(default="", exclude=True)
 
 
 class Input(Variable):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gridoxide import InputError, Signal, Simulation
+from gridoxide import Describer, InputError, Signal, Simulation
 from gridoxide_fmu.manifest import Parameter
 
 STEP = "solver.step"
@@ -16,12 +16,28 @@ _NEVER = sys.float_info.max
 
 def list_parameters(simulation: Simulation, path: Path) -> list[Parameter]:
     """The step; `t` and `enabled` of each event in turn; then those under [fmu] parameters."""
-    study = simulation.study
-    listed = [Parameter(name=STEP, unit="s", boolean=False, start=simulation.step)]
+    study, describer = simulation.study, Describer(simulation)
+    text = "The solver's step. It is apart from the host's, and is cut short to land on that."
+    listed = [
+        Parameter(name=STEP, unit="s", boolean=False, description=text, start=simulation.step)
+    ]
     for number, event in enumerate(study["event"], start=1):
+        what = describer.event(number)
         listed += [
-            Parameter(name=f"event_{number}.t", unit="s", boolean=False, start=event["t"]),
-            Parameter(name=f"event_{number}.enabled", unit="", boolean=True, start=1.0),
+            Parameter(
+                name=f"event_{number}.t",
+                unit="s",
+                boolean=False,
+                description=f"The time of event {number}, of type {what}",
+                start=event["t"],
+            ),
+            Parameter(
+                name=f"event_{number}.enabled",
+                unit="",
+                boolean=True,
+                description=f"False leaves out event {number}, of type {what}",
+                start=1.0,
+            ),
         ]
     chosen: dict[Signal, float] = {}
     for pattern in study["fmu"]["parameters"]:
@@ -33,7 +49,10 @@ def list_parameters(simulation: Simulation, path: Path) -> list[Parameter]:
         raise InputError(
             f"{path}: {twice[0]} is under both [fmu] parameters and [interface] inputs.\nKeep one."
         )
-    return listed + [Parameter(**vars(each), start=value) for each, value in chosen.items()]
+    return listed + [
+        Parameter(**vars(each), description=describer.signal(each.name, "parameter"), start=value)
+        for each, value in chosen.items()
+    ]
 
 
 def as_overrides(changed: Mapping[str, float], events: list[dict[str, Any]]) -> dict[str, Any]:

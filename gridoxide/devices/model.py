@@ -19,6 +19,7 @@ class DeviceModel(Blocks):
     beyond_record: ClassVar[tuple[str, ...]] = ()  # last fields that PSS/E's record lacks
     has_record: ClassVar[bool] = True  # if not, only a study can give it
     has_instances: ClassVar[bool] = False  # an element may have several: NAME, NAME_2 and so on
+    meanings: ClassVar[dict[str, str]] = {}  # of its variables and inputs, for an FMU's user
     validation: ClassVar[str] = ""  # what it was checked against, for its page in the docs
 
     @classmethod

@@ -10,7 +10,8 @@ import tomli_w
 from gridoxide.cli.init.files import Files, as_argument
 from gridoxide.cli.init.interface import Interface
 from gridoxide.cli.init.trial import END, FAULT_AT, Fault
-from gridoxide.cli.tables import printable, table
+from gridoxide.cli.tables import table
+from gridoxide.errors import printable
 from gridoxide.network.grid import Grid
 
 EXCHANGE = 0.02  # s

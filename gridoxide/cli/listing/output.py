@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from gridoxide.cli.listing.elements import Element
-from gridoxide.cli.tables import printable, table
+from gridoxide.cli.tables import table
+from gridoxide.errors import printable
 from gridoxide.network.grid import Buses
 
 Row = dict[str, Any]

@@ -56,11 +56,11 @@ class CDC4T(LinkModel):
     cramp = Parameter("rate at which the current order recovers", unit="pu/s", typical=5.0)
     c0 = Parameter("least current order", unit="A", at_least=0, typical=ShareOfStart(0.1))
     v1 = Parameter("first voltage of the current limit", unit="kV", typical=ShareOfStart(0.3))
-    c1 = Parameter("the limit there", unit="A", at_least=0, typical=ShareOfStart(0.3))
-    v2 = Parameter("second voltage", unit="kV", typical=ShareOfStart(0.8))
-    c2 = Parameter("the limit there", unit="A", at_least=0, typical=ShareOfStart(1.0))
-    v3 = Parameter("third voltage", unit="kV", typical=ShareOfStart(0.95))
-    c3 = Parameter("the limit there", unit="A", at_least=0, typical=ShareOfStart(1.3))
+    c1 = Parameter("current limit at V1", unit="A", at_least=0, typical=ShareOfStart(0.3))
+    v2 = Parameter("second voltage of the limit", unit="kV", typical=ShareOfStart(0.8))
+    c2 = Parameter("current limit at V2", unit="A", at_least=0, typical=ShareOfStart(1.0))
+    v3 = Parameter("third voltage of the limit", unit="kV", typical=ShareOfStart(0.95))
+    c3 = Parameter("current limit at V3", unit="A", at_least=0, typical=ShareOfStart(1.3))
     tcmode = Parameter("shortest time in current control", unit="s", typical=0.1)
 
     def equations(self, wires: TwoTerminal) -> None:

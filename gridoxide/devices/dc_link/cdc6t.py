@@ -22,12 +22,12 @@ class CDC6T(CDC4T):
     """
 
     vdeblk = Parameter("rectifier's AC voltage below which it blocks later", typical=0.65)
-    tdeblk = Parameter("the delay of that", unit="s", typical=0.1)
+    tdeblk = Parameter("delay below VDEBLK", unit="s", typical=0.1)
     treblk = Parameter("time above VUNBL before a restart", unit="s", typical=0.05)
     vinblk = Parameter("inverter's AC voltage below which the line blocks", typical=0.3)
-    tcomb = Parameter("time that this signal takes to the rectifier", unit="s", typical=0.03)
+    tcomb = Parameter("time that a block by VINBLK takes to the rectifier", unit="s", typical=0.03)
     vacbyp = Parameter("inverter's AC voltage below which it is bypassed later", typical=0.65)
-    tdebyp = Parameter("the delay of that", unit="s", typical=0.05)
+    tdebyp = Parameter("delay below VACBYP", unit="s", typical=0.05)
     tinblk = Parameter("time above VUNBY before the inverter's block ends", "s", typical=0.05)
     tinbyp = Parameter("time above VUNBY before a bypass ends", unit="s", typical=0.05)
     tvrdc = Parameter("lag of the rectifier's measured DC voltage", "s", at_least=0, typical=0.05)

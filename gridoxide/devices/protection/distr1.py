@@ -28,17 +28,17 @@ _ASSUMED = "the textbook's shape, which is not confirmed against PSS/E. See the 
 def _zone_fields(zone: int, time: float, reach: float) -> tuple[Parameter, ...]:
     return (
         Parameter(f"pickup time of zone {zone}", unit="cycles", at_least=0, typical=time),
-        Parameter("its reach; 0 for no zone", typical=reach),
-        Parameter("the angle of its centre line", unit="deg", typical=80.0),
-        Parameter("the distance of its centre along that line", typical=0.0),
+        Parameter(f"reach of zone {zone}; 0 for no zone", typical=reach),
+        Parameter(f"angle of the centre line of zone {zone}", unit="deg", typical=80.0),
+        Parameter(f"distance of the centre of zone {zone} along its centre line", typical=0.0),
     )
 
 
 def _blinder_fields(number: int) -> tuple[Parameter, ...]:
     return (
         Parameter(f"type of blinder {number}: ±1, ±2, or 0 for none", unit="", typical=0),
-        Parameter("its intercept", typical=0.0),
-        Parameter("its rotation", unit="deg", typical=0.0),
+        Parameter(f"intercept of blinder {number}", typical=0.0),
+        Parameter(f"rotation of blinder {number}", unit="deg", typical=0.0),
     )
 
 
@@ -80,7 +80,9 @@ class DISTR1(Protection):
         "where they are used. Not compared with PSS/E."
     )
 
-    shape = Parameter("of its zones", unit="", one_of=(MHO, IMPEDANCE, REACTANCE), typical=MHO)
+    shape = Parameter(
+        "shape of the zones", unit="", one_of=(MHO, IMPEDANCE, REACTANCE), typical=MHO
+    )
     operate = Parameter("1 to trip, and 0 only to report", unit="", one_of=(0, 1), typical=1)
     from1, to1, id1 = transfer_fields(1)
     from2, to2, id2 = transfer_fields(2)
@@ -93,7 +95,9 @@ class DISTR1(Protection):
     breaker = Parameter("its own breaker's time", unit="cycles", at_least=0, typical=2.0)
     reclose = Parameter("its own dead time", unit="cycles", at_least=0, typical=0.0)
     transfer_breaker = Parameter("the others' breaker time", "cycles", at_least=0, typical=3.0)
-    transfer_reclose = Parameter("their dead time", unit="cycles", at_least=0, typical=0.0)
+    transfer_reclose = Parameter(
+        "the other breakers' dead time", unit="cycles", at_least=0, typical=0.0
+    )
     blinder1, intercept1, rotation1 = _blinder_fields(1)
     blinder2, intercept2, rotation2 = _blinder_fields(2)
     own_end = Parameter("1 to open only its own end", unit="", one_of=(0, 1), default=0)

@@ -18,8 +18,10 @@ def stage_fields(
     """With those typical values."""
     return (
         Parameter(f"threshold of stage {stage}", unit=unit, typical=level),
-        Parameter("its pickup time", unit="s", at_least=0, typical=time),
-        Parameter("the share of the starting load that it sheds", "", at_least=0, typical=share),
+        Parameter(f"pickup time of stage {stage}", unit="s", at_least=0, typical=time),
+        Parameter(
+            f"share of the starting load that stage {stage} sheds", "", at_least=0, typical=share
+        ),
     )
 
 

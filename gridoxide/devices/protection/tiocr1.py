@@ -12,7 +12,7 @@ _STOP = 1.001
 def _point_fields(point: int, multiple: float, time: float) -> tuple[Parameter, Parameter]:
     return (
         Parameter(f"current at point {point}, over the threshold", "", 1, typical=multiple),
-        Parameter("the time to close at that current", unit="s", above=0, typical=time),
+        Parameter(f"time to close at point {point}", unit="s", above=0, typical=time),
     )
 
 
@@ -56,7 +56,7 @@ class TIOCR1(Protection):
     m4, t4 = _point_fields(4, 10.0, 0.297)
     m5, t5 = _point_fields(5, 20.0, 0.227)
     breaker = Parameter("breaker time", unit="s", at_least=0, typical=0.05)
-    share = Parameter("of the starting load, to shed", unit="", at_least=0, typical=0.0)
+    share = Parameter("share of the starting load to shed", unit="", at_least=0, typical=0.0)
 
     def equations(self, wires: WatchedEnd) -> None:
         current = self.define("current", magnitude(wires.flow.i_real, wires.flow.i_imaginary))

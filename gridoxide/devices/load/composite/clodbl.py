@@ -52,7 +52,7 @@ class CLODBL(BehindFeeder):
     constant_power = Parameter("constant power", "%", at_least=0, typical=0)
     kp = Parameter("exponent of the voltage in the rest's P", "", typical=1)
     r = Parameter("the branch's resistance, on the load's MW", at_least=0, typical=0)
-    x = Parameter("its reactance", at_least=0, typical=0.1)
+    x = Parameter("the branch's reactance, on the load's MW", at_least=0, typical=0.1)
 
     large_motor = Part(Windings, "")
     small_motor = Part(Windings, "")

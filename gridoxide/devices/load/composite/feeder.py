@@ -33,11 +33,11 @@ class Feeder(BehindFeeder):
     mva = Parameter("base; if negative, MW over base; 0 for -0.8", "MVA", typical=-0.8)
     bss = Parameter("susceptance at the substation", typical=0)
     rfdr = Parameter("the feeder's resistance", at_least=0, typical=0.04)
-    xfdr = Parameter("its reactance", at_least=0, typical=0.04)
-    fb = Parameter("share of its compensation that is at the substation", "", typical=0)
+    xfdr = Parameter("the feeder's reactance", at_least=0, typical=0.04)
+    fb = Parameter("share of the feeder's compensation at the substation", "", typical=0)
     xxf = Parameter("the transformer's reactance; 0 for no transformer", at_least=0, typical=0.08)
-    tfixhs = Parameter("its fixed tap on the high side", at_least=0, typical=1)
-    tfixls = Parameter("its fixed tap on the low side", at_least=0, typical=1)
+    tfixhs = Parameter("the transformer's fixed tap on the high side", at_least=0, typical=1)
+    tfixls = Parameter("the transformer's fixed tap on the low side", at_least=0, typical=1)
     ltc = Parameter(
         "1: the tap moves; -1: only the start sets it", "", one_of=(-1, 0, 1), typical=-1
     )
@@ -45,11 +45,11 @@ class Feeder(BehindFeeder):
     tmax = Parameter("highest tap", typical=1.1)
     step = Parameter("the tap's step", at_least=0, typical=0.00625)
     vmin = Parameter("lower edge of the low side's band", typical=1.0)
-    vmax = Parameter("its upper edge", typical=1.02)
+    vmax = Parameter("upper edge of the low side's band", typical=1.02)
     td = Parameter("delay before the first step", "s", at_least=0, typical=30)
     tc = Parameter("time between later steps", "s", at_least=0, typical=5)
     rcmp = Parameter("resistance of the line-drop compensation", typical=0)
-    xcmp = Parameter("its reactance", typical=0)
+    xcmp = Parameter("reactance of the tap's compensation", typical=0)
 
     def size(self, wires: Load, gross_power: Expr) -> Sized:
         has_tap = both(self.xxf > 0, self.ltc != 0)

@@ -11,7 +11,7 @@ class CIM6BL(InductionMotor):
     a = Parameter("coefficient of speed squared", unit="", typical=1)
     b = Parameter("coefficient of speed", unit="", typical=0)
     d = Parameter("coefficient of speed^E", unit="", typical=0)
-    e = Parameter("that exponent", unit="", typical=0)
+    e = Parameter("exponent of speed in the term with D", unit="", typical=0)
     c0 = Parameter("constant term", unit="", typical=0)
     tnom = Parameter("`torque`, for a motor that starts at rest", typical=0.8)
 

@@ -38,7 +38,7 @@ class CSTATT(CompensatorBlocks, Compensator):
     vmin = Parameter("lowest output of the lead-lags; negative", typical=-999)
     icmax = Parameter("highest capacitive current", at_least=0, typical=1.25)
     ilmax = Parameter("highest inductive current; positive", at_least=0, typical=1.25)
-    vcutout = Parameter("voltage below which those limits fall", at_least=0, typical=0.2)
+    vcutout = Parameter("voltage below which ICMAX and ILMAX fall", at_least=0, typical=0.2)
     elimit = Parameter("highest inner voltage", above=0, typical=1.2)
     xt = Parameter("reactance of its transformer", above=0, typical=0.1)
     acc = Parameter("acceleration of PSS/E's iteration; no part of the model", "", typical=0.5)

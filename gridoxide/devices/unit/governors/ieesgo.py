@@ -16,7 +16,7 @@ class IEESGO(Governor):
     t6 = Parameter("crossover time constant", unit="s", at_least=0)
     k1 = Parameter("gain, the inverse of droop")
     k2 = Parameter("share of the power that is made after the reheater")
-    k3 = Parameter("share of that which is made after the crossover")
+    k3 = Parameter("share of K2's power that is made after the crossover")
     pmax = Parameter("highest power")
     pmin = Parameter("lowest power")
 

@@ -48,7 +48,7 @@ class DerA(ControlBlocks):
     trf = _time("frequency filter time constant", 0.02)
     dbd1 = Parameter("lower edge of the voltage error's dead band", typical=-99)
     dbd2 = Parameter("upper edge of the voltage error's dead band", typical=99)
-    kqv = Parameter("reactive current for each pu outside that band", at_least=0, typical=0)
+    kqv = Parameter("reactive current for each pu outside the dead band", at_least=0, typical=0)
     vref0 = Parameter("voltage reference; 0 for the starting voltage", typical=0)
     tp = _time("power filter time constant", 0.02)
     tiq = _time("reactive order's time constant", 0.02)

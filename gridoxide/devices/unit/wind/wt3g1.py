@@ -33,8 +33,8 @@ class WT3G1(Controls, Machine):
     n = Parameter("number of turbines; no part of the equations", unit="")
     xeq = Parameter("reactance beside the current source", above=0)
     kpll = Parameter("phase-locked loop's gain", unit="rad/s", at_least=0)
-    kipll = Parameter("its integral gain, as a multiple of KPLL", unit="1/s", at_least=0)
-    pllmax = Parameter("furthest that it strays from nominal speed; 0 for no limit", at_least=0)
+    kipll = Parameter("the loop's integral gain, as a multiple of KPLL", unit="1/s", at_least=0)
+    pllmax = Parameter("the loop's largest slip; 0 for no limit", at_least=0)
     prated = Parameter("rating of one turbine; no part of the equations", unit="MW")
 
     def equations(self, wires: Inverter) -> None:

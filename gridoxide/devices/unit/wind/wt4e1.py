@@ -45,7 +45,7 @@ class WT4E1(ReactiveControl):
     ipmax = Parameter("highest active current", above=0)
     trv = Parameter("voltage filter time constant", unit="s", at_least=0)
     dpmx = Parameter("most that the power regulator's integrator takes off the order")
-    dpmn = Parameter("least that it takes off; negative")
+    dpmn = Parameter("least that the integrator takes off the order; negative")
     t_power = Parameter("power filter time constant", unit="s", at_least=0)
     kqi = Parameter("gain from the reactive error to the voltage order", unit="1/s")
     vmincl = Parameter("lowest voltage order")

@@ -1,0 +1,143 @@
+"""`Describer`: a study's signals, events and size in plain words."""
+
+from collections import Counter
+from functools import cached_property
+
+from gridoxide.devices import DeviceModel
+from gridoxide.devices.branch.kind import Branches
+from gridoxide.devices.kind import Kind
+from gridoxide.errors import printable
+from gridoxide.simulation.describing.meanings import Use, of_model, own_attributes
+from gridoxide.simulation.results.timeline import describe_action
+from gridoxide.simulation.simulation import Simulation
+
+
+class Describer:
+    """This serves exported FMUs. Its text is on one line, and has no control character."""
+
+    def __init__(self, simulation: Simulation):
+        self._system = simulation._system
+        self._elements: dict[str, str] = {}
+
+    def signal(self, name: str, use: Use) -> str:
+        """What it means, and then which element has it."""
+        element = name.partition(".")[0]
+        if element not in self._elements:
+            self._elements[element] = _sentence(self._element(element))
+        return f"{self.attribute(name, use)} {self._elements[element]}"
+
+    def attribute(self, name: str, use: Use) -> str:
+        """What a signal means, in words that suit any element with that attribute."""
+        element, _, attribute = name.partition(".")
+        if "." not in attribute:
+            entry = own_attributes().get((use, element.partition("_")[0], attribute))
+            return _sentence(entry.meaning if entry else f"the {use} {attribute} of its models")
+        scope, _, variable = attribute.partition(".")
+        model = self._model(element, scope)
+        is_field = use == "input" and variable in map(str.lower, model.parameters)
+        if is_field and attribute not in self._system.signals.element(element)[0].inputs:
+            use = "parameter"
+        return _sentence(of_model(model, variable, use))
+
+    def event(self, number: int) -> str:
+        """The type, settings and target of an [[event]], counted from 1."""
+        event = self._system.study.events[number - 1]
+        target = _sentence(self._element(event.target.partition(".")[0]))
+        return printable(f"{event.type}: {describe_action(event.model_dump())}. {target}")
+
+    def relays(self) -> list[tuple[str, str, str]]:
+        """The name, condition and action of each stage of each [[relay]] table."""
+        rows = []
+        for table in self._system.study.relays:
+            side, each = "below" if table.above is None else "above", table.each
+            for number, stage in enumerate(table.stages(), start=1):
+                watched = "the change in " * table.relative + table.watch
+                when = f"{watched} is {side} {stage.threshold:g} for {stage.delay:g} s"
+                if block := table.block:
+                    way = "below" if block.above is None else "above"
+                    when += f", unless {block.watch} is {way} {getattr(block, way):g}"
+                does = describe_action(stage.action.model_dump())
+                does += f", {stage.breaker:g} s later" * bool(stage.breaker)
+                name = table.name + f", stage {number}" * table.has_stages
+                name += f", for each of {each}" * bool(each)
+                rows.append((name, when, does + ", repeatedly" * table.repeating))
+        return rows
+
+    def place(self, element: str) -> str:
+        """The buses of an element; empty if it has none."""
+        buses = [self._bus(row) for row in self._buses(element)]
+        return printable("from {} to {}".format(*buses) if buses[1:] else "".join(buses))
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """How many there are of each kind of element, in service or not."""
+        grid = self._system.grid
+        counts = {"buses": int((grid.buses.number > 0).sum())}
+        counts |= {k.plural: len(k.names) for k in self._system.case.kinds if not k.is_beside}
+        # The table of loads also holds the units that have no model.
+        counts["loads"] = len(grid.loads.name)
+        return {name: count for name, count in counts.items() if count}
+
+    @property
+    def models(self) -> dict[str, int]:
+        """How many there are of each model, the commonest first."""
+        fitted = (own for kind in self._system.case.kinds for own in kind.equipped.values())
+        names = (each.model.__name__ for equipment in fitted for each in equipment.values())
+        return dict(Counter(names).most_common())
+
+    @property
+    def bases(self) -> tuple[float, float]:
+        """The system's MVA, and its nominal frequency."""
+        return self._system.grid.base_mva, self._system.grid.frequency
+
+    def _element(self, name: str) -> str:
+        prefix, _, rest = name.partition("_")
+        if prefix == "relay":
+            action = self._relay_actions.get(rest)
+            return f"relay {rest}: {action}" if action else f"any of the relays of the table {rest}"
+        if prefix in ("bus", "area", "system"):
+            return {"area": f"area {rest}", "system": "the whole grid"}.get(prefix) or self.place(
+                name
+            )
+        kind, row = self._rows(name)[0]
+        noun, place = kind.noun, self.place(name)
+        if isinstance(kind, Branches):
+            noun = "transformer" if self._system.grid.branches.ratio[row] > 0 else "line"
+        joint = "" if not place else " " if place.startswith("from ") else " at "
+        return f"{noun} {name}{joint}{place}"
+
+    def _buses(self, element: str) -> list[int]:
+        family, row = self._system.signals.element(element)
+        if family.prefix == "bus":
+            return [row]
+        own = [kind.buses_of(at) for kind, at in self._rows(element)[:1]]
+        return [bus for buses in own for bus in buses[:: -1 if family.is_alias else 1] if bus >= 0]
+
+    def _bus(self, row: int) -> str:
+        buses = self._system.grid.buses
+        kv = f"{buses.base_kv[row]:g} kV" if buses.base_kv[row] > 0 else ""
+        details = ", ".join(filter(None, [buses.label[row].strip(), kv]))
+        # The network file has no number for a star point or a machine's terminals.
+        own = f"bus {buses.number[row]}" if buses.number[row] > 0 else f"inner {buses.name[row]}"
+        return f"{own} ({details})" if details else own
+
+    def _rows(self, element: str) -> list[tuple[Kind, int]]:
+        """In its own kind, and then in those of its relays."""
+        kinds = (kind for kind in self._system.case.kinds if element.startswith(f"{kind.prefix}_"))
+        return [(kind, row) for kind in kinds if (row := kind.row_of(element)) is not None]
+
+    def _model(self, element: str, scope: str) -> type[DeviceModel]:
+        fitted = (kind.equipped.get(row, {}).values() for kind, row in self._rows(element))
+        return next(e.model for own in fitted for e in own if e.model.__name__.lower() == scope)
+
+    @cached_property
+    def _relay_actions(self) -> dict[str, str]:
+        return {
+            relay.name: describe_action(relay.action.model_dump())
+            for relay in self._system.script.relays.relays
+            if relay.place.startswith("[[relay]]")
+        }
+
+
+def _sentence(text: str) -> str:
+    return printable(f"{text[:1].upper()}{text[1:]}.")
