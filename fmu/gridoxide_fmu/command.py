@@ -17,7 +17,10 @@ def fmu(
     ] = False,
     platform: Annotated[
         list[str] | None,
-        typer.Option(help="With --native, a further platform to build for: win64 or linux64."),
+        typer.Option(
+            help="With --native, a further platform to build for: x86_64-linux (or linux64), "
+            "aarch64-linux, x86_64-windows (or win64), x86_64-darwin or aarch64-darwin."
+        ),
     ] = None,
     assignments: Assignments = None,
 ) -> None:
@@ -34,6 +37,8 @@ def fmu(
         else:
             manifest = export(study, out, assignments or [])
             if obstacle := why_no_fmu_runs():
-                reporter.line(f"warning: {obstacle}. Run the FMU on another.", "yellow")
+                reporter.line(
+                    f"warning: {obstacle}. Run the FMU on another, or add --native.", "yellow"
+                )
         reporter.finish()
         print(f"Wrote {out}. Inputs: {len(manifest.inputs)}. Outputs: {len(manifest.outputs)}.")

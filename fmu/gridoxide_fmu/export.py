@@ -12,12 +12,15 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from gridoxide import Describer, InputError, Simulation
 from gridoxide.cli import open_study
 from gridoxide.writing import needing_room, replacing, scratch_folder
+from gridoxide_fmu.cautions import cautions
 from gridoxide_fmu.description import describe
+from gridoxide_fmu.documentation import documentation_files
 from gridoxide_fmu.manifest import FILE_NAME, FORMAT, Input, Manifest, Variable
 from gridoxide_fmu.parameters import list_parameters
 from gridoxide_fmu.ramps import ramping
-from gridoxide_fmu.runtime_files import runtime_files
+from gridoxide_fmu.runtime_files import entry_files, pythonfmu_binaries
 
+_log = logging.getLogger("gridoxide")
 Gather = Callable[[Simulation, Path, Path, str], tuple[Manifest, dict[str, bytes]]]
 
 
@@ -50,16 +53,7 @@ def _load(study: Path, assignments: Sequence[str], out: Path) -> Simulation:
     simulation = Simulation(open_study(study, assignments, {"--out": out}))
     if not simulation.outputs:
         raise InputError(f"{study}: an FMU needs an output.\nList one under [interface] outputs.")
-    log, tables = logging.getLogger("gridoxide"), simulation.study
-    targets = {each["target"] for each in tables["event"] + [r["action"] for r in tables["relay"]]}
-    for each in simulation.inputs:
-        if each.name.startswith("port_") and each.name in targets:
-            log.warning(
-                "An event or relay sets %s, but the host's value replaces that at the next step. "
-                "Take it out of [interface] inputs, or let the host make the change.",
-                each.name,
-            )
-    log.info("Writing the FMU")
+    _log.info("Writing the FMU")
     return simulation
 
 
@@ -70,10 +64,13 @@ def _gather(
     resources = {path.name: path.read_bytes() for path in sorted(scratch.iterdir())}
     manifest = build_manifest(simulation, study, bundled_study.name, resources)
     resources[FILE_NAME] = manifest.model_dump_json(indent=1).encode()
+    binaries = pythonfmu_binaries(identifier)
     return manifest, {
         "modelDescription.xml": describe(manifest, simulation, identifier),
         **{f"resources/{name}": content for name, content in resources.items()},
-        **runtime_files(manifest, identifier),
+        **entry_files(manifest),
+        **{each.path: each.content for each in binaries},
+        **documentation_files(simulation, manifest, binaries, identifier, needs_python=True),
     }
 
 
@@ -93,7 +90,7 @@ def build_manifest(
         ramping(simulation, inputs)
     except InputError as error:
         raise InputError(f"{study}: [fmu] ramp: {error}") from None
-    return Manifest(
+    manifest = Manifest(
         format=FORMAT,
         exported_by=release,
         guid=str(uuid.UUID(bytes=digest.digest()[:16])),
@@ -106,6 +103,9 @@ def build_manifest(
         parameters=list_parameters(simulation, study),
         feed_through=simulation.study["fmu"]["feed_through"],
     )
+    for each in cautions(simulation, manifest):
+        _log.warning("%s", each)
+    return manifest
 
 
 def _identifier(out: Path) -> str:

@@ -7,6 +7,7 @@ installed one in every host that opens the FMU.
 from importlib.metadata import distribution
 from pathlib import Path
 
+from gridoxide_fmu.documentation import Binary
 from gridoxide_fmu.manifest import Manifest
 
 # Every exported FMU holds this for good, so it does no more than call `entry.load`.
@@ -26,19 +27,31 @@ except ImportError as error:
 
 Slave = load(globals())
 """
+# By folder: what each runs on, what it needs there, and how it is tested.
+_PLATFORMS = {
+    "linux64": ("Linux on x86-64", "glibc 2.32 and the libstdc++ of GCC 12, or later", "tested"),
+    "win64": ("Windows on x86-64", "python3.dll, and Microsoft's Visual C++ runtime", ""),
+}
 
 
-def runtime_files(manifest: Manifest, identifier: str) -> dict[str, bytes]:
+def entry_files(manifest: Manifest) -> dict[str, bytes]:
     # A process imports each name once, so FMUs that differ must differ in this name too.
     module = f"gridoxide_{manifest.guid.replace('-', '')}"
-    files = {
+    return {
         "resources/slavemodule.txt": module.encode(),
         f"resources/{module}.py": _ENTRY_MODULE.format(release=manifest.exported_by).encode(),
     }
-    for path in distribution("pythonfmu").files or []:
+
+
+def pythonfmu_binaries(identifier: str) -> list[Binary]:
+    return [
+        Binary(
+            f"binaries/{path.parent.name}/{identifier}{path.suffix}",
+            path.read_binary(),
+            *_PLATFORMS.get(path.parent.name, (path.parent.name, "the C++ runtime", "")),
+            licences=("pythonfmu",),
+        )
+        for path in distribution("pythonfmu").files or []
         # Python 3.11 also lists files that have been deleted.
-        if "binaries" in path.parts and Path(path.locate()).exists():
-            files[f"binaries/{path.parent.name}/{identifier}{path.suffix}"] = path.read_binary()
-        elif path.name == "LICENSE":
-            files["documentation/licenses/pythonfmu.txt"] = path.read_binary()
-    return files
+        if "binaries" in path.parts and Path(path.locate()).exists()
+    ]

@@ -124,7 +124,7 @@ def assert_close(first, second):
 
 def test_it_validates_and_holds_no_python(fmu):
     assert validate_fmu(str(fmu)) == []
-    assert sorted(ZipFile(fmu).namelist()) == [
+    assert sorted(n for n in ZipFile(fmu).namelist() if not n.startswith("documentation/")) == [
         "binaries/linux64/grid.so",
         "modelDescription.xml",
         "resources/system.bin",
@@ -246,7 +246,7 @@ def test_export_refuses_a_solver_that_needs_python(write):
 def test_export_names_the_tool_that_is_missing(study, tmp_path, monkeypatch):
     out = tmp_path / "grid.fmu"
     with pytest.raises(gridoxide.InputError, match="Name linux64 or win64"):
-        export_native(study, out, ["darwin64"])
+        export_native(study, out, ["linux32"])
     monkeypatch.setenv("CC", "no-such-compiler")
     with pytest.raises(gridoxide.InputError, match="Correct or unset CC"):
         export_native(study, out)

@@ -9,9 +9,11 @@ from pathlib import Path
 
 from gridoxide import Portable, Simulation
 from gridoxide_fmu.description import describe
+from gridoxide_fmu.documentation import documentation_files
 from gridoxide_fmu.export import build_manifest, write_fmu
 from gridoxide_fmu.manifest import Manifest
 from gridoxide_fmu.native import resource
+from gridoxide_fmu.native.binaries import place_binaries
 from gridoxide_fmu.native.linking import Linker, find_linkers
 from gridoxide_fmu.parameters import list_parameters
 from gridoxide_fmu.ramps import ramping
@@ -51,11 +53,14 @@ def _gather(
         "modelDescription.xml": describe(manifest, simulation, identifier, needs_python=False),
         f"resources/{resource.NAME}": content,
     }
+    libraries = {}
     for platform, linker in linkers.items():
         objects = portable.object_code(linker.triple)
         logging.getLogger("gridoxide").info("Linking for %s", platform)
-        library = linker.link(portable.header + defines, objects)
-        files[f"binaries/{platform}/{identifier}{linker.suffix}"] = library
+        libraries[linker] = linker.link(portable.header + defines, objects)
+    binaries = place_binaries(libraries, identifier, fmi=2)
+    files |= {each.path: each.content for each in binaries}
+    files |= documentation_files(simulation, manifest, binaries, identifier, fmi=2)
     return manifest, files
 
 

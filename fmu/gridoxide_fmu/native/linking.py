@@ -1,7 +1,6 @@
 """Compiles the C layer, and links it with the engine into one platform's shared library."""
 
 import os
-import platform
 import shlex
 import shutil
 import subprocess
@@ -13,12 +12,14 @@ from pathlib import Path
 
 from gridoxide import GridoxideError, InputError
 from gridoxide.writing import scratch_folder
+from gridoxide_fmu.native.platforms import Platform, choose_platforms, own_platform
 
 SOURCES = Path(__file__).parent / "c"
 
 _ZIG = [sys.executable, "-m", "ziglang"]
 _GET_ZIG = "Install Zig's compiler, with 'python -m pip install ziglang'"
-_C_OPTIONS = ["-std=gnu11", "-O2", "-g0", "-fvisibility=hidden", "-I."]
+# On Arm a compiler would fuse products into sums, and so round times differently.
+_C_OPTIONS = ["-std=gnu11", "-O2", "-g0", "-fvisibility=hidden", "-ffp-contract=off", "-I."]
 # Windows has these libraries itself. To name them spares Zig minutes on a C runtime of its own.
 _WINDOWS_IMPORTS = {
     "kernel32": "MultiByteToWideChar",
@@ -40,8 +41,10 @@ def fmi_headers() -> Path:
 class Linker:
     """Finds its tools at once, so that a missing one is reported before any long work."""
 
-    triple: str
-    suffix: str
+    def __init__(self, platform: Platform):
+        self.platform, self.triple, self.suffix = platform, platform.triple, platform.suffix
+        self.needs, self.uses_zig = platform.needs, True
+        self._find_tools()
 
     def link(self, header: str, objects: Sequence[bytes]) -> bytes:
         with scratch_folder() as folder:
@@ -56,25 +59,32 @@ class Linker:
             self._build(folder, options, names)
             return (folder / f"library{self.suffix}").read_bytes()
 
+    def _find_tools(self) -> None:
+        if not find_spec("ziglang"):
+            name = self.platform.folder(2)
+            raise InputError(f"a native FMU for {name} needs the ziglang package.\n{_GET_ZIG}.")
+
     def _build(self, folder: Path, c_options: list[str], objects: list[str]) -> None:
         raise NotImplementedError
 
 
 class _Linux(Linker):
-    triple, suffix = "x86_64-unknown-linux-gnu", ".so"
-
-    def __init__(self) -> None:
-        if named := shlex.split(os.environ.get("CC", "")):
+    def _find_tools(self) -> None:
+        own, named = own_platform(), shlex.split(os.environ.get("CC", ""))
+        # CC can serve only one processor: this computer's, or else x86-64.
+        if named and self.platform.is_arm == bool(own and own.name == "aarch64-linux"):
             self._compiler = named
             if not shutil.which(named[0]):
                 raise InputError(f"CC names {named[0]}, which is not there. Correct or unset CC.")
         elif find_spec("ziglang"):
             # The result then loads on any Linux since 2014, and not only on one as new as this.
-            self._compiler = [*_ZIG, "cc", "-target", "x86_64-linux-gnu.2.17"]
-        elif (sys.platform, platform.machine()) == ("linux", "x86_64") and shutil.which("cc"):
+            self._compiler = [*_ZIG, "cc", "-target", f"{self.platform.name}-gnu.2.17"]
+        elif self.platform == own and shutil.which("cc"):
             self._compiler = ["cc"]
         else:
-            raise InputError(f"--native needs a C compiler for x86-64 Linux.\n{_GET_ZIG}.")
+            raise InputError(f"--native needs a C compiler for {self.platform.title}.\n{_GET_ZIG}.")
+        self.uses_zig = self._compiler[: len(_ZIG)] == _ZIG
+        self.needs += ", 2.17 or later" if self.uses_zig else ", as new as the exporter's"
 
     def _build(self, folder: Path, c_options: list[str], objects: list[str]) -> None:
         # -Bsymbolic keeps a call between FMI functions inside this FMU, whatever else is loaded.
@@ -83,12 +93,6 @@ class _Linux(Linker):
 
 
 class _Windows(Linker):
-    triple, suffix = "x86_64-pc-windows-msvc", ".dll"
-
-    def __init__(self) -> None:
-        if not find_spec("ziglang"):
-            raise InputError(f"--platform win64 needs the ziglang package.\n{_GET_ZIG}.")
-
     def _build(self, folder: Path, c_options: list[str], objects: list[str]) -> None:
         target = ["-target", "x86_64-windows-gnu", "-fno-stack-protector"]
         _run(folder, *_ZIG, "cc", *target, "-c", *c_options, "-o", "layer.o")
@@ -104,20 +108,17 @@ class _Windows(Linker):
         _run(folder, *_ZIG, "lld-link", *options, "layer.o", *objects, *libraries)
 
 
+class _Mac(Linker):
+    def _build(self, folder: Path, c_options: list[str], objects: list[str]) -> None:
+        target = ["-target", self.platform.name.replace("darwin", "macos.11.0")]
+        linking = ["-shared", "-s", "-Wl,-install_name,@rpath/library.dylib"]
+        _run(folder, *_ZIG, "cc", *target, *c_options, *objects, *linking, "-o", "library.dylib")
+
+
 def find_linkers(platforms: Sequence[str]) -> dict[str, Linker]:
-    """By FMI's name for each platform: this computer's, if it is one, and those asked for."""
-    known: dict[str, type[Linker]] = {"linux64": _Linux, "win64": _Windows}
-    for name in platforms:
-        if name not in known:
-            raise InputError(f"--platform {name}: there is no such build. Name linux64 or win64.")
-    computers = {("linux", "x86_64"): ["linux64"], ("win32", "AMD64"): ["win64"]}
-    own = computers.get((sys.platform, platform.machine()), [])
-    if not (own or platforms):
-        raise InputError(
-            "a native FMU runs only on x86-64 Linux and Windows, and this computer is neither.\n"
-            "Add --platform linux64 or --platform win64, or export without --native."
-        )
-    return {name: known[name]() for name in dict.fromkeys([*own, *platforms])}
+    """By FMI 2's folder for each platform: this computer's, if it is one, and those asked for."""
+    kinds: dict[str, type[Linker]] = {".so": _Linux, ".dll": _Windows, ".dylib": _Mac}
+    return {each.folder(2): kinds[each.suffix](each) for each in choose_platforms(platforms)}
 
 
 def _run(folder: Path, *command: str) -> None:

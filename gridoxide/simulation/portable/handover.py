@@ -18,8 +18,10 @@ from gridoxide.simulation.portable.tuning import Tuning
 from gridoxide.simulation.simulation import Simulation
 
 _LIBRARIES = LIBRARY, RETIMING
-# The code is built for any x86-64 processor, and again for those with AVX2, which is much faster.
+# For x86-64 the code is built for any processor, and again with AVX2, which is much faster.
 _BUILDS = {"plain": "x86-64", "avx2": "x86-64-v3"}
+# Every 64-bit Arm processor has vectors and fused products.
+_ARM_BUILDS = {"plain": "generic"}
 
 
 class Portable:
@@ -65,9 +67,10 @@ class Portable:
         }
 
     def object_code(self, triple: str) -> list[bytes]:
-        """Object files for an x86-64 system, named as LLVM does. They call only the C library."""
-        objects = [self._tuning.portable_code(Target(triple, _BUILDS["plain"]))]
-        for build, processor in _BUILDS.items():
+        """For x86-64 or 64-bit Arm, named as LLVM does. They call only the C library."""
+        builds = _BUILDS if triple.startswith("x86_64") else _ARM_BUILDS
+        objects = [self._tuning.portable_code(Target(triple, builds["plain"]))]
+        for build, processor in builds.items():
             log.info("Compiling for %s on %s", processor, triple)
             target = Target(triple, processor)
             objects += [library.portable_code(target, f"{build}_") for library in _LIBRARIES]

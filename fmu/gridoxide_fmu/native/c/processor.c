@@ -1,7 +1,8 @@
-/* Chooses between the two builds of the engine. */
-#include <cpuid.h>
-
+/* Chooses among the builds of the engine: x86-64 has two, and Arm one. */
 #include "instance.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
 
 static bool has_all(unsigned flags, unsigned wanted) { return (flags & wanted) == wanted; }
 
@@ -21,6 +22,12 @@ const Code *code_for_processor(void) {
     static const Code plain = PLAIN_CODE, avx2 = AVX2_CODE;
     return has_avx2() ? &avx2 : &plain;
 }
+#else
+const Code *code_for_processor(void) {
+    static const Code plain = PLAIN_CODE;
+    return &plain;
+}
+#endif
 
 #ifdef _WIN32
 /* Code that uses floating point refers to this, and a C runtime's start-up code would define it. */

@@ -1,0 +1,22 @@
+"""What an export warns of, beyond the study's own warnings."""
+
+from gridoxide import Simulation
+from gridoxide_fmu.manifest import Manifest
+from gridoxide_fmu.units import base_unit
+
+
+def cautions(simulation: Simulation, manifest: Manifest) -> list[str]:
+    tables = simulation.study
+    targets = {each["target"] for each in tables["event"] + [r["action"] for r in tables["relay"]]}
+    units = {each.unit for each in manifest.variables if not each.boolean}
+    return [
+        f"An event or relay sets {each.name}, but the host's value replaces that at the next step. "
+        "Take it out of [interface] inputs, or let the host make the change."
+        for each in manifest.inputs
+        if each.is_port_power and each.name in targets
+    ] + [
+        f"The unit {unit!r} is not understood, so a host cannot convert it. In the model, write "
+        "it with SI symbols, as in kg/s or MW·s."
+        for unit in sorted(units)
+        if base_unit(unit) is None
+    ]
