@@ -10,7 +10,9 @@ export PATH := $(abspath $(BIN)):$(PATH)
 
 .PHONY: demo test test-slow test-lowest test-newest lint docs site benchmark
 
+# Where pythonfmu has no binary, the demo's FMU is a native one, which needs a compiler.
 demo: $(VENV)/installed
+	@$(BIN)/python -m gridoxide.cli.fmu_binary || $(MAKE) $(VENV)/installed-native
 	$(BIN)/gridoxide demo
 
 test: $(VENV)/installed-test

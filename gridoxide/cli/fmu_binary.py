@@ -1,6 +1,7 @@
-"""Whether this computer can run the default kind of FMU, whose binary is pythonfmu's."""
+"""Which kinds of FMU this computer can run. As a program, it fails if the default kind cannot."""
 
 import platform
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -23,3 +24,12 @@ def why_no_fmu_runs() -> str:
             return ""
     computer = f"{platform.system()} on {platform.machine()}"
     return f"pythonfmu has no binary that loads on this computer ({computer})"
+
+
+def has_compiler() -> bool:
+    """For a native FMU that runs on this computer."""
+    return bool(find_spec("ziglang") or (sys.platform == "linux" and shutil.which("cc")))
+
+
+if __name__ == "__main__":
+    sys.exit(bool(why_no_fmu_runs()))

@@ -62,20 +62,37 @@ def binary(tmp_path):
     return next(copy.glob("resources/binaries/linux64/*.so"))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="removes the Linux binary")
-def test_without_a_binary_for_the_fmu_the_rest_is_shown(tmp_path, binary):
+def demo_without(binary, tmp_path, *command, **variables):
     binary.unlink()
     places = filter(None, [str(tmp_path / "site"), os.environ.get("PYTHONPATH")])
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(places)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(places)} | variables
     done = subprocess.run(
-        DEMO, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=150
+        command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=170
     )
     assert done.returncode == 0, done.stderr
-    assert "The FMU is left out: pythonfmu has no binary" in done.stdout
-    assert "and the Python run, at the 500 exchanges" in done.stdout
-    gaps = re.findall(r"^  \w+\.\w+ +(\S+)", done.stdout, re.MULTILINE)
-    assert [float(gap) for gap in gaps] == [0, 0, 0, 0]
     assert (tmp_path / "gridoxide-demo.png").read_bytes().startswith(b"\x89PNG")
+    gaps = re.findall(r"^  \w+\.\w+ +(\S+)", done.stdout, re.MULTILINE)
+    assert len(gaps) == 4
+    return done.stdout, max(map(float, gaps))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="removes the Linux binary")
+def test_without_pythonfmus_binary_the_fmu_is_a_native_one(tmp_path, binary):
+    printed, gap = demo_without(binary, tmp_path, *DEMO)
+    assert "The FMU is a native one, since pythonfmu has no binary" in printed
+    assert "and the native FMU, at the 500 exchanges" in printed
+    assert gap < 1e-9
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="removes the Linux binary")
+def test_without_a_compiler_either_the_rest_is_shown(tmp_path, binary):
+    no_zig = "import sys, gridoxide.cli; sys.modules['ziglang'] = None; gridoxide.cli.main()"
+    printed, gap = demo_without(binary, tmp_path, sys.executable, "-c", no_zig, "demo", PATH="")
+    assert "The FMU is left out: pythonfmu has no binary" in printed
+    assert "pip install ziglang" in printed
+    assert "and the Python run, at the 500 exchanges" in printed
+    assert gap == 0
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="edits the Linux binary")
@@ -87,6 +104,10 @@ def test_a_binary_for_another_processor_counts_as_none(tmp_path, binary, monkeyp
         file.seek(18)  # where an ELF header names its processor
         file.write((183).to_bytes(2, "little"))  # 64-bit Arm
     assert "no binary that loads" in why_no_fmu_runs()
+    # By this status, `make demo` knows to install a compiler.
+    check = [sys.executable, "-m", "gridoxide.cli.fmu_binary"]
+    statuses = [subprocess.run(check, cwd=at, timeout=60) for at in (tmp_path, tmp_path / "site")]
+    assert [each.returncode for each in statuses] == [0, 1]
 
 
 def test_someone_elses_file_is_left_alone(tmp_path):

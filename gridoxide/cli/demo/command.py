@@ -11,7 +11,7 @@ import gridoxide
 from gridoxide.cli.console import Reporter, reporting
 from gridoxide.cli.demo import figure
 from gridoxide.cli.demo.hosts import Traces, stage, through_fmu, through_helics, through_python
-from gridoxide.cli.fmu_binary import why_no_fmu_runs
+from gridoxide.cli.fmu_binary import has_compiler, why_no_fmu_runs
 from gridoxide.writing import scratch_folder
 
 AGREEMENT = 1e-9  # the hosts share one engine, so only the round-off of instants may part them
@@ -54,12 +54,19 @@ def _compare_hosts(plot: Path, scratch: Path, reporter: Reporter) -> None:
     count = round(simulation.end / simulation.exchange)
     instants = [round(number * simulation.exchange, 7) for number in range(count + 1)]
     commands, helics = through_helics(study, simulation.study["helics"]["subscribe"], scratch)
-    if obstacle := why_no_fmu_runs():
+    obstacle = why_no_fmu_runs()
+    if not obstacle or has_compiler():
+        kind = "native FMU" if obstacle else "FMU"
+        host, label = f"the {kind}", f"{kind} in FMPy"
+        other = through_fmu(study, commands, list(helics), instants, scratch, bool(obstacle))
+        note = f"The FMU is a native one, since {obstacle}."
+    else:
         host, label = "the Python run", "Simulation in Python"
         other = through_python(simulation, commands, list(helics), instants)
-    else:
-        host, label = "the FMU", "FMU in FMPy"
-        other = through_fmu(study, commands, list(helics), instants, scratch)
+        note = (
+            f"The FMU is left out: {obstacle}, and a native one needs a compiler. Install one with "
+            "'python -m pip install ziglang'.\nThe study ran in Python in its place."
+        )
     # At a command's own instant, HELICS shows the grid after it and FMI the grid before it.
     compared = set(instants) - {command.time for command in commands}
     gaps = largest_differences(helics, other, compared)
@@ -68,7 +75,7 @@ def _compare_hosts(plot: Path, scratch: Path, reporter: Reporter) -> None:
     reporter.finish()
 
     if obstacle:
-        print(f"The FMU is left out: {obstacle}.\nThe study ran in Python in its place.")
+        print(note)
     print("Over HELICS, a partner sent:")
     for time, name, value in commands:
         print(f"  t = {time:g} s: {name} = {value:g}")

@@ -55,13 +55,15 @@ def through_fmu(
     names: Sequence[str],
     instants: Sequence[float],
     folder: Path,
+    is_native: bool,
 ) -> Traces:
     """The outputs `names` at `instants`, with FMPy giving the same commands."""
     import fmpy
 
-    stage("Exporting the study as an FMU")
+    stage(f"Exporting the study as {'a native' if is_native else 'an'} FMU")
+    options = ["--out", "grid.fmu", *["--native"] * is_native]
     with Processes(folder) as processes:
-        processes.start("export", *GRIDOXIDE, "fmu", study, "--out", "grid.fmu")
+        processes.start("export", *GRIDOXIDE, "fmu", study, *options)
         processes.wait()
 
     stage("Running the FMU in FMPy")
