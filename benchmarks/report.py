@@ -9,6 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from benchmarks.targets import targets
 
 Cells = Sequence[str]
@@ -27,6 +30,12 @@ def exit_status(is_met: Mapping[str, bool]) -> int:
     for target in missed:
         print(f"Missed: {target}", file=sys.stderr)
     return int(bool(missed))
+
+
+def median_and_error(values: NDArray[np.float64], decimals: int = 3) -> str:
+    """The standard error is by the bootstrap."""
+    draws = np.random.default_rng(0).choice(values, (2000, np.size(values)))
+    return f"{np.median(values):.{decimals}f} ± {np.median(draws, axis=1).std():.{decimals}f}"
 
 
 def report(rows: dict[str, Any]) -> str:

@@ -14,11 +14,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from benchmarks.case import ROOT, coupled_case, matpower_case, reference_case, write_study
 from benchmarks.release import RELEASE, checked_out
-from benchmarks.report import exit_status, machine, table, write_figures
+from benchmarks.report import exit_status, machine, median_and_error, table, write_figures
 
 _PAGE, _MARK = ROOT / "docs" / "reference" / "performance.md", "<!-- startup -->"
 _LARGEST_SHARE = 0.5
@@ -101,7 +100,7 @@ def main() -> int:
             measure = partial(timed, study=write_study(case.tables(), scratch))
             before, first, later = np.array([_turn(measure, old, new) for _ in range(turns)]).T
             figures = before, later, later / before, first, first / before
-            lines.append((label, str(turns), *map(_median, figures)))
+            lines.append((label, str(turns), *map(median_and_error, figures)))
             is_met[f"{label} in half the time"] = np.median(later / before) <= _LARGEST_SHARE
     header = "Figure", "Turns", f"{arguments.beside}, s", "Later run, s", "Share"
     text = (
@@ -126,12 +125,6 @@ def _turn(measure: Callable[[Build], float], old: Build, new: Build) -> tuple[fl
     new.forget_networks()
     first, later = measure(new), measure(new)
     return measure(old), first, later
-
-
-def _median(values: ArrayLike) -> str:
-    """With its standard error."""
-    draws = np.random.default_rng(0).choice(values, (2000, np.size(values)))
-    return f"{np.median(values):.3f} ± {np.median(draws, axis=1).std():.3f}"
 
 
 def _children_time() -> float:
