@@ -52,6 +52,7 @@ nav:
           - guides/helics-trouble.md
           - guides/fmu.md
           - guides/native-fmu.md
+          - guides/fmi3.md
       - Model the grid:
           - guides/loads.md
           - guides/wind.md
@@ -92,6 +93,7 @@ nav:
           - reference/ports.md
           - reference/fmu.md
           - reference/native-fmu.md
+          - reference/fmi3.md
       - Method and evidence:
           - reference/method.md
           - reference/validation.md

@@ -1,81 +1,105 @@
-"""Time fmi2DoStep and instantiation for both kinds of FMU. Exit status 1 is a missed target."""
+"""Time a step, a start and a read for each kind of FMU. Exit status 1 is a missed target."""
 
 import argparse
 import ctypes
 import logging
 import os
-import platform
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any
 
 import fmpy
-from fmpy.fmi2 import FMU2Slave
+import numpy as np
+from fmpy.simulation import instantiate_fmu
 
 from benchmarks.case import REFERENCE, ROOT
-from benchmarks.report import exit_status, table, write_figures
+from benchmarks.report import exit_status, machine, median_and_error, table, write_figures
 from gridoxide import Simulation
 from gridoxide.engine import entries
 from gridoxide.engine.state import PAUSED
 from gridoxide_fmu.export import export
 from gridoxide_fmu.native.export import export_native
+from gridoxide_fmu.native.linking import fmi_headers
 
 _PAGE = ROOT / "docs" / "reference/native-fmu.md"
-MOST_RATIO, MOST_EXTRA_MICROSECONDS, MOST_MILLISECONDS = 1.2, 30, 50
-_ROUNDS, _STEPS = 15, 1000
-
-# The loops are in C, so that Python's own cost of a call is in none of the figures.
-_LOOPS = """
-void bare(long (*advance)(void *, double, long, long), void *engine, double size, int steps) {
-    for (int step = 1; step <= steps; step++)
-        while (advance(engine, step * size, 1 << 30, 0) == PAUSED) {}
+_EXPORTS: dict[str, Callable[[Path, Path], object]] = {
+    "default": export,
+    "native": export_native,
+    "fmi3": partial(export_native, fmi=3),
 }
-int fmi(int (*do_step)(void *, double, double, int), void *fmu, double size, int steps) {
-    int worst = 0;
-    for (int step = 0; step < steps; step++) worst |= do_step(fmu, step * size, size, 1);
-    return worst;
-}
-"""
+_ROUNDS, _STEPS = 21, 1000
+_VOLTAGES = "bus_*.vm"
+
+Targets = dict[str, bool]
 
 
-class Times(NamedTuple):
-    engine: float  # µs a step, as are the next two
-    native: float
-    python: float
-    native_start: float  # ms, as is the next
-    python_start: float
+class Instance:
+    """An initialised FMU, in FMPy."""
+
+    def __init__(self, folder: str):
+        self.description = fmpy.read_model_description(folder)
+        self.is_fmi_3 = is_fmi_3 = self.description.fmiVersion == "3.0"
+        began = time.perf_counter()
+        self.fmu = fmu = instantiate_fmu(
+            folder, self.description, event_mode_used=is_fmi_3, early_return_allowed=is_fmi_3
+        )
+        if not is_fmi_3:
+            fmu.setupExperiment()
+        fmu.enterInitializationMode()
+        fmu.exitInitializationMode()
+        if is_fmi_3:
+            fmu.updateDiscreteStates()
+            fmu.enterStepMode()
+        self.start_seconds = time.perf_counter() - began
+        self._state = fmu.getFMUState() if is_fmi_3 else fmu.getFMUstate()
+
+    def step_time(self, loops: ctypes.CDLL, size: float, read: Any = None) -> tuple[float, float]:
+        """The µs of a step, and of a read of that variable after each step."""
+        fmu, reading = self.fmu, ctypes.c_double()
+        (fmu.setFMUState if self.is_fmi_3 else fmu.setFMUstate)(self._state)
+        common = ctypes.c_void_p(fmu.component), ctypes.c_double(size), _STEPS
+        if self.is_fmi_3:
+            names = (
+                "DoStep",
+                "EnterEventMode",
+                "UpdateDiscreteStates",
+                "EnterStepMode",
+                "GetFloat64",
+            )
+            calls = [getattr(fmu.dll, f"fmi3{name}") for name in names]
+            array = (read.valueReference, read.shape[0]) if read else (0, 0)
+            loop = partial(loops.fmi3, *calls, *common, *array, ctypes.byref(reading))
+        else:
+            loop = partial(loops.fmi2, fmu.dll.fmi2DoStep, *common)
+        return _cpu_per_step(loop), 1e6 * reading.value / _STEPS
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.fmu", description=__doc__)
     parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     write = parser.parse_args().write
-    studies = {
-        "Kundur": ROOT / "configs" / "kundur" / "fault.toml",
-        "wecc240": REFERENCE / "grids" / "wecc240" / "study.toml",
+    studies = {"Kundur": ROOT / "configs" / "kundur" / "fault.toml"}
+    studies |= {
+        name: REFERENCE / "grids" / name / "study.toml" for name in ("wecc240", "activsg2000")
     }
     if not studies["wecc240"].is_file():
         parser.error("there is no wecc240. Set GRIDOXIDE_REFERENCE to the reference folder.")
 
     logging.getLogger("gridoxide").setLevel(logging.ERROR)
-    load = os.getloadavg()[0]
-    rows: list[tuple[str, ...]] = []
-    is_met: dict[str, bool] = {}
+    load, columns, is_met = os.getloadavg()[0], [], Targets()
     with TemporaryDirectory() as scratch:
         loops = _compile_loops(Path(scratch))
         for name, study in studies.items():
-            times = _measure(study, Path(scratch, name), loops)
-            rows += [(name, *cells) for cells in _figures(times)]
-            is_met |= {f"{name}: {target}": met for target, met in _targets(times).items()}
-    text = table(("Grid", "Figure", "Measured"), rows) + (
-        f"\n\nMeasured on {platform.machine()} Linux with {os.cpu_count()} cores, at a load "
-        f"average of {load:.1f} beforehand; Python {platform.python_version()}."
-    )
+            figures, targets = _measure(study, Path(scratch, name), loops)
+            columns.append(figures)
+            is_met |= {f"{name}: {target}": met for target, met in targets.items()}
+    rows = [(figure, *(each[figure] for each in columns)) for figure in columns[0]]
+    text = f"{table(('Figure', *studies), rows)}\n\nMeasured {machine(load)}."
     print(text)
     if write:
         write_figures(_PAGE, text)
@@ -83,87 +107,60 @@ def main() -> int:
 
 
 def _compile_loops(folder: Path) -> ctypes.CDLL:
-    (folder / "loops.c").write_text(_LOOPS)
-    command = ["cc", "-O2", "-shared", "-fPIC", f"-DPAUSED={PAUSED}", "loops.c"]
-    subprocess.run([*command, "-o", "loops.so"], cwd=folder, check=True)
-    loops = ctypes.CDLL(str(folder / "loops.so"))
-    for loop in (loops.bare, loops.fmi):
-        loop.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_double, ctypes.c_int]
-    return loops
+    options = ["-O2", "-shared", "-fPIC", f"-DPAUSED={PAUSED}", f"-I{fmi_headers()}"]
+    source = Path(__file__).with_name("fmu_loops.c")
+    subprocess.run(["cc", *options, source, "-o", folder / "loops.so"], check=True)
+    return ctypes.CDLL(str(folder / "loops.so"))
 
 
-def _measure(study: Path, folder: Path, loops: ctypes.CDLL) -> Times:
+def _measure(study: Path, folder: Path, loops: ctypes.CDLL) -> tuple[dict[str, str], Targets]:
     folder.mkdir()
-    export_native(study, folder / "native.fmu")
-    export(study, folder / "python.fmu")
-    unpacked = [
-        fmpy.extract(folder / f"{kind}.fmu", folder / kind) for kind in ("native", "python")
-    ]
-    simulation = Simulation(study)
+    instances = {}
+    for kind, exporter in _EXPORTS.items():
+        exporter(study, folder / f"{kind}.fmu")
+        unpacked = fmpy.extract(folder / f"{kind}.fmu", folder / kind)
+        instances[kind] = sorted((Instance(unpacked) for _ in range(3)), key=_start_seconds)[1]
+    simulation, newest = Simulation(study), instances["fmi3"]
     start, size = simulation.snapshot(), simulation.step
-    advance = entries.LIBRARY[entries.advance]
+    voltages = next(each for each in newest.description.modelVariables if each.name == _VOLTAGES)
+    engine = entries.LIBRARY[entries.advance], ctypes.c_void_p(simulation._address)
 
-    def bare() -> float:
+    def one_round() -> list[float]:
+        """In turns, so that a busy spell falls on all."""
         simulation.restore(start)
-        return _cpu_per_step(lambda: loops.bare(advance, simulation._address, size, _STEPS))
+        bare = _cpu_per_step(partial(loops.bare, *engine, ctypes.c_double(size), _STEPS))
+        steps = [each.step_time(loops, size)[0] for each in instances.values()]
+        return [bare, *steps, newest.step_time(loops, size, voltages)[1]]
 
-    def through(fmu: FMU2Slave) -> Callable[[], float]:
-        state = fmu.getFMUstate()
-
-        def steps() -> None:
-            if loops.fmi(fmu.dll.fmi2DoStep, fmu.component, size, _STEPS):
-                raise SystemExit("error: a step failed.")
-
-        def timed() -> float:
-            fmu.setFMUstate(state)
-            return _cpu_per_step(steps)
-
-        return timed
-
-    starts = [[_started(each) for _ in range(3)] for each in unpacked]
-    timers = [bare, *(through(each[0][0]) for each in starts)]
-    # In turns, so that a busy spell falls on all three.
-    rounds = [[timer() for timer in timers] for _ in range(_ROUNDS)]
-    engine, native, python = map(median, zip(*rounds, strict=True))
-    native_start, python_start = (1e3 * median(time for _, time in each) for each in starts)
-    return Times(engine, native, python, native_start, python_start)
-
-
-def _figures(times: Times) -> list[tuple[str, str]]:
-    engine, native, python, native_start, python_start = times
-    return [
-        ("Bare engine, a step", f"{engine:.1f} µs"),
-        ("Native `fmi2DoStep`", f"{native:.1f} µs, {native / engine:.2f} times"),
-        ("Default `fmi2DoStep`", f"{python:.1f} µs, {python - engine:.1f} µs more"),
-        ("Native start", f"{native_start:.1f} ms"),
-        ("Default start", f"{python_start:.0f} ms"),
-    ]
-
-
-def _targets(times: Times) -> dict[str, bool]:
-    ratio, extra = times.native / times.engine, times.python - times.engine
-    return {
-        f"a native step within {MOST_RATIO} times the engine's": ratio <= MOST_RATIO,
-        f"a default step within {MOST_EXTRA_MICROSECONDS} µs": extra <= MOST_EXTRA_MICROSECONDS,
-        f"a native start in {MOST_MILLISECONDS} ms": times.native_start < MOST_MILLISECONDS,
+    bare, default, native, fmi3, read = np.array([one_round() for _ in range(_ROUNDS)]).T
+    figures = {
+        "Bare engine: a step, µs": median_and_error(bare, 2),
+        "Default `fmi2DoStep`: µs more": median_and_error(default - bare, 1),
+        "Native `fmi2DoStep`: times that": median_and_error(native / bare, 2),
+        "Native `fmi3DoStep`: times that": median_and_error(fmi3 / bare, 2),
+        f"A read of `{_VOLTAGES}`: share of a step": median_and_error(read / bare, 3),
+        "Default start, ms": f"{1e3 * instances['default'].start_seconds:.0f}",
+        "Native start, ms": f"{1e3 * instances['native'].start_seconds:.1f}",
     }
+    targets = {
+        "fmi2DoStep within 1.2 times the engine's step": np.median(native / bare) <= 1.2,
+        "fmi3DoStep within 1.1 times the engine's step": np.median(fmi3 / bare) <= 1.1,
+        "a default step within 30 µs": np.median(default - bare) <= 30,
+        "a native start in 50 ms": instances["native"].start_seconds < 0.05,
+    }
+    if voltages.shape[0] >= 2000:
+        targets["the voltages in a tenth of a step"] = np.median(read / bare) < 0.1
+    return figures, {target: bool(met) for target, met in targets.items()}
 
 
-def _started(folder: str) -> tuple[FMU2Slave, float]:
-    description = fmpy.read_model_description(folder)
-    identifier = description.coSimulation.modelIdentifier
-    began = time.perf_counter()
-    fmu = FMU2Slave(guid=description.guid, modelIdentifier=identifier, unzipDirectory=folder)
-    fmu.instantiate()
-    fmu.setupExperiment()
-    fmu.enterInitializationMode()
-    fmu.exitInitializationMode()
-    return fmu, time.perf_counter() - began
+def _start_seconds(instance: Instance) -> float:
+    return instance.start_seconds
 
 
-def _cpu_per_step(steps: Callable[[], object]) -> float:
+def _cpu_per_step(loop: Callable[[], int]) -> float:
     began = time.thread_time()
-    steps()
+    if loop():
+        raise SystemExit("error: a step failed.")
     return 1e6 * (time.thread_time() - began) / _STEPS
 
 

@@ -12,6 +12,7 @@ import fmpy
 import numpy as np
 import pytest
 
+from fmu_host import array_names
 from gridoxide_fmu.native.linking import fmi_headers
 
 SOURCE = Path(__file__).parent / "fmu" / "native_host.c"
@@ -44,18 +45,19 @@ def run(*command, **options):
     return done
 
 
-def build_host(folder):
-    out = folder / "host"
-    run(need("cc"), "-O1", f"-I{fmi_headers()}", SOURCE, "-ldl", "-pthread", "-o", out)
+def build_host(folder, fmi=2):
+    out, options = folder / f"host{fmi}", ["-O1", f"-DFMI={fmi}", f"-I{fmi_headers()}"]
+    run(need("cc"), *options, SOURCE, "-ldl", "-pthread", "-o", out)
     return out
 
 
-def build_windows_host(folder):
+def build_windows_host(folder, fmi=2):
     def zig(*words):
         run(sys.executable, "-m", "ziglang", *words, cwd=folder)
 
     target = ["-target", "x86_64-windows-gnu", "-fno-stack-protector", "-mno-stack-arg-probe"]
-    zig("cc", *target, "-O1", "-g0", "-c", f"-I{fmi_headers()}", SOURCE, "-o", "host.o")
+    options = ["-O1", "-g0", "-c", f"-DFMI={fmi}", f"-I{fmi_headers()}"]
+    zig("cc", *target, *options, SOURCE, "-o", "host.o")
     for library, names in WINDOWS_IMPORTS.items():
         lines = [f"LIBRARY {library}.dll", "EXPORTS", *names.split(), ""]
         (folder / "names.def").write_text("\n".join(lines))
@@ -72,19 +74,27 @@ class Plan:
         self.folder, self.description = Path(folder), fmpy.read_model_description(folder)
         self.outputs = [each.variable for each in self.description.outputs]
         variables = {each.name: each for each in self.description.modelVariables}
-        self.numbers = [steps, size, self.outputs[0].valueReference, len(self.outputs)]
+        self.fmi, arrays = int(self.description.fmiVersion[0]), array_names(folder)
+        self.names = [name for each in self.outputs for name in arrays.get(each.name, [each.name])]
+        first = self.outputs[0].valueReference
+        self.numbers = [steps, size, first, len(self.outputs), len(self.names)]
         for time, name, value in commands:
             is_boolean, reference = int(isinstance(value, bool)), variables[name].valueReference
             self.numbers += [round(time / size), is_boolean, reference, value + 0]
 
     def fmu(self, platform="linux64"):
+        if self.fmi == 3:
+            platform = {"linux64": "x86_64-linux", "win64": "x86_64-windows"}.get(
+                platform, platform
+            )
         (library,) = (self.folder / "binaries" / platform).iterdir()
-        uri = (self.folder / "resources").as_uri()
-        if platform == "win64":
-            library, uri = f"Z:{library}".replace("/", "\\"), uri.replace("///", "///Z:/")
-        return library, self.description.guid, uri
+        path, uri = f"{self.folder}/resources/", (self.folder / "resources").as_uri()
+        if library.suffix == ".dll":
+            library, path = (f"Z:{each}".replace("/", "\\") for each in (library, path))
+            uri = uri.replace("///", "///Z:/")
+        return library, self.description.guid, path if self.fmi == 3 else uri
 
     def columns(self, printed):
         bits = np.array([int(word, 16) for word in printed.split()], np.uint64)
-        rows = bits.view(np.float64).reshape(-1, len(self.outputs))
-        return {each.name: column for each, column in zip(self.outputs, rows.T, strict=True)}
+        rows = bits.view(np.float64).reshape(-1, len(self.names))
+        return dict(zip(self.names, rows.T, strict=True))

@@ -22,9 +22,10 @@ def fmu(
             "aarch64-linux, x86_64-windows (or win64), x86_64-darwin or aarch64-darwin."
         ),
     ] = None,
+    fmi: Annotated[int, typer.Option(help="The version of FMI: 2, or with --native also 3.")] = 2,
     assignments: Assignments = None,
 ) -> None:
-    """Export a study as an FMI 2.0 co-simulation FMU."""
+    """Export a study as a co-simulation FMU."""
     with reporting() as reporter:
         from gridoxide.cli.fmu_binary import why_no_fmu_runs
         from gridoxide_fmu.export import export
@@ -32,8 +33,12 @@ def fmu(
 
         if platform and not native:
             raise InputError("--platform applies only to a native FMU.\nAdd --native.")
+        if fmi not in (2, 3):
+            raise InputError(f"--fmi {fmi}: there is no export for that version.\nGive 2 or 3.")
+        if fmi == 3 and not native:
+            raise InputError("--fmi 3 applies only to a native FMU.\nAdd --native.")
         if native:
-            manifest = export_native(study, out, platform or [], assignments or [])
+            manifest = export_native(study, out, platform or [], assignments or [], fmi)
         else:
             manifest = export(study, out, assignments or [])
             if obstacle := why_no_fmu_runs():

@@ -24,11 +24,9 @@ def describe(
 ) -> bytes:
     root = Element(
         "fmiModelDescription",
+        about(manifest, identifier),
         fmiVersion="2.0",
-        modelName=identifier,
         guid=manifest.guid,
-        description="Transient stability of a power grid",
-        generationTool=f"gridoxide {manifest.exported_by}",
         variableNamingConvention="structured",
         numberOfEventIndicators="0",
     )
@@ -42,10 +40,31 @@ def describe(
         canGetAndSetFMUstate="true",
         canSerializeFMUstate="true",
     )
+    categories = _PYTHON_CATEGORIES if needs_python else LOG_CATEGORIES
+    add_common_parts(root, manifest, simulation, categories)
+    variables = SubElement(root, "ModelVariables")
+    for reference, variable in enumerate(manifest.variables):
+        _add_variable(variables, reference, variable)
+    _add_structure(root, manifest)
+    return as_xml(root)
+
+
+def about(manifest: Manifest, identifier: str) -> dict[str, str]:
+    return {
+        "modelName": identifier,
+        "description": "Transient stability of a power grid",
+        "generationTool": f"gridoxide {manifest.exported_by}",
+    }
+
+
+def add_common_parts(
+    root: Element, manifest: Manifest, simulation: Simulation, categories: dict[str, str]
+) -> None:
+    """The units, the log categories and the experiment, which FMI 3.0 writes in the same way."""
     _add_units(root, manifest.variables)
-    categories = SubElement(root, "LogCategories")
-    for name, text in (_PYTHON_CATEGORIES if needs_python else LOG_CATEGORIES).items():
-        SubElement(categories, "Category", name=name, description=text)
+    listed = SubElement(root, "LogCategories")
+    for name, text in categories.items():
+        SubElement(listed, "Category", name=name, description=text)
     SubElement(
         root,
         "DefaultExperiment",
@@ -53,10 +72,9 @@ def describe(
         stopTime=repr(simulation.end),
         stepSize=repr(simulation.exchange),
     )
-    variables = SubElement(root, "ModelVariables")
-    for reference, variable in enumerate(manifest.variables):
-        _add_variable(variables, reference, variable)
-    _add_structure(root, manifest)
+
+
+def as_xml(root: Element) -> bytes:
     indent(root)
     xml: bytes = tostring(root, "UTF-8", xml_declaration=True)
     return xml

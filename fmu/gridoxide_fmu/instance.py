@@ -3,36 +3,22 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
 from gridoxide import InputError, SimulationError
+from gridoxide.times import LATEST_TIME
 from gridoxide_fmu import saved_state
+from gridoxide_fmu.call_order import ALLOWED, CLOCK_SLACK, STARTING, Call, Mode, when
 from gridoxide_fmu.manifest import blaming_another_release, read_manifest
 from gridoxide_fmu.model import Model
 from gridoxide_fmu.turns import Reads
-
-# A host may round its clock, but a step that begins further than this from the last one's end
-# has skipped or repeated time.
-_CLOCK_SLACK = 1e-6  # s
-
-
-class Mode(StrEnum):
-    INSTANTIATED = "before initialisation"
-    INITIALISING = "during initialisation"
-    RUNNING = "after initialisation"
-    FAILED = "after the simulation has failed"
-    TERMINATED = "after fmi2Terminate"
-
-
-_STARTING = Mode.INSTANTIATED, Mode.INITIALISING
 
 
 @dataclass
 class _State:
     """All that changes, besides the simulation."""
 
-    mode: str
+    mode: int
     start_time: float
     stop_time: float
     inputs: list[float]  # as the host has set them
@@ -71,22 +57,23 @@ class Instance:
         return self._model.simulation.warnings
 
     def set_up(self, start: float, stop: float | None) -> None:
-        self._expect("fmi2SetupExperiment", Mode.INSTANTIATED)
-        if not math.isfinite(start) or not (stop is None or stop >= start):
+        self._expect("fmi2SetupExperiment", Call.SET_UP)
+        if not (abs(start) <= LATEST_TIME and (stop is None or stop >= start)):
             raise InputError(
                 f"fmi2SetupExperiment cannot run from {start!r} s to {stop!r} s.\n"
-                "Give a finite start time, and a stop time that is not before it."
+                f"Give a finite start time within {LATEST_TIME:g} s of 0, and a stop time that is "
+                "not before it."
             )
         state, self._outputs = self._state, None
         state.needs_start |= start != state.start_time
         state.start_time, state.stop_time = start, math.inf if stop is None else stop
 
     def enter_initialisation(self) -> None:
-        self._expect("fmi2EnterInitializationMode", Mode.INSTANTIATED)
+        self._expect("fmi2EnterInitializationMode", Call.ENTER_INITIALISATION)
         self._state.mode = Mode.INITIALISING
 
     def exit_initialisation(self) -> None:
-        self._expect("fmi2ExitInitializationMode", Mode.INITIALISING)
+        self._expect("fmi2ExitInitializationMode", Call.EXIT_INITIALISATION)
         # This does what is due at the start, so that the run is the same whether or not the host
         # reads an output before its first step.
         self._read_outputs()
@@ -95,17 +82,20 @@ class Instance:
             self._outputs = None  # so that the host's next read counts as the first
 
     def step(self, time: float, size: float) -> None:
-        self._expect("fmi2DoStep", Mode.RUNNING)
+        self._expect("fmi2DoStep", Call.STEP)
         state, simulation = self._state, self._model.simulation
         now, end = simulation.time, time + size
-        if not abs(time - now) <= _CLOCK_SLACK:
+        if not abs(time - now) <= CLOCK_SLACK:
             raise InputError(
                 f"fmi2DoStep begins at {time!r} s, but the FMU is at {now!r} s.\n"
                 "Begin each step where the last one ended. To go back, set a saved state."
             )
-        if not 0 < size < math.inf:
-            raise InputError(f"fmi2DoStep needs a finite step size above 0, and not {size!r}.")
-        if end > state.stop_time + _CLOCK_SLACK:
+        if not (size > 0 and end <= LATEST_TIME):
+            raise InputError(
+                f"fmi2DoStep needs a finite step size above 0, and not {size!r}. "
+                f"It must end by {LATEST_TIME:g} s."
+            )
+        if end > state.stop_time + CLOCK_SLACK:
             raise InputError(
                 f"fmi2DoStep ends at {end!r} s, after the stop time of {state.stop_time!r} s.\n"
                 "Give fmi2SetupExperiment a later stop time, or none."
@@ -121,8 +111,7 @@ class Instance:
             raise
 
     def terminate(self) -> None:
-        # Hosts also terminate while they clean up after a failure.
-        self._expect("fmi2Terminate", Mode.RUNNING, Mode.FAILED)
+        self._expect("fmi2Terminate", Call.TERMINATE)
         self._state.mode = Mode.TERMINATED
 
     def get(self, kind: str, references: Sequence[int]) -> list[float]:
@@ -141,7 +130,7 @@ class Instance:
 
     def set(self, kind: str, references: Sequence[int], values: Sequence[float]) -> None:
         """Values only wait here: for the start, or for the next step."""
-        self._expect(f"fmi2Set{kind}", Mode.RUNNING, *_STARTING)
+        self._expect(f"fmi2Set{kind}", Call.SET)
         self._check_references(kind, references)
         state, first = self._state, self._first_parameter
         for at, value in zip(references, values, strict=True):
@@ -157,7 +146,7 @@ class Instance:
                 state.is_answered, state.answers_changes = True, state.shows_changes
             elif value != held[place]:
                 held[place] = float(value)
-                state.needs_start |= state.mode in _STARTING
+                state.needs_start |= state.mode in STARTING
                 if state.needs_start or self._manifest.feed_through:
                     self._outputs = None
 
@@ -206,9 +195,9 @@ class Instance:
         if not math.isfinite(value):
             raise InputError(f"the parameter {name} cannot be {value!r}. Give a finite number.")
         is_new = value != state.parameters[reference - self._first_parameter]
-        if is_new and state.mode not in _STARTING:
+        if is_new and state.mode not in ALLOWED[Call.SET_FIXED]:
             raise InputError(
-                f"the parameter {name} is fixed {state.mode}.\n"
+                f"the parameter {name} is fixed after initialisation.\n"
                 "Set it before fmi2ExitInitializationMode; fmi2Reset starts the FMU afresh."
             )
 
@@ -221,9 +210,9 @@ class Instance:
                 "Take references and types from this FMU's modelDescription.xml."
             )
 
-    def _expect(self, call: str, *modes: Mode) -> None:
-        if self._state.mode not in modes:
+    def _expect(self, name: str, call: Call) -> None:
+        if self._state.mode not in ALLOWED[call]:
             raise InputError(
-                f"{call} is not allowed {self._state.mode}.\n"
-                f"Call it {modes[0]}; fmi2Reset starts the FMU afresh."
+                f"{name} is not allowed {when(Mode(self._state.mode), fmi=2)}.\n"
+                f"Call it {when(ALLOWED[call][0], fmi=2)}; fmi2Reset starts the FMU afresh."
             )

@@ -26,12 +26,11 @@ from gridoxide.study.table import (
     Written,
     with_dotted_keys,
 )
+from gridoxide.times import LATEST_TIME
 
 VERSION = 1
 """The newest version of the study file that this release reads, and the one that it writes."""
 
-# Beyond this, a double no longer tells instants 2 ns apart.
-LATEST_TIME = 8e6
 MOST_STEPS = 2e9
 
 

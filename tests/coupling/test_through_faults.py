@@ -1,6 +1,6 @@
 """In every host, a port's partner gives the voltages of the same system solved as one case."""
 
-from functools import cache
+from functools import cache, partial
 
 import fmpy
 import helics as h
@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gridoxide
-from fmu_host import Host
+from fmu_host import host_for
 from gridoxide_fmu.export import export
 from gridoxide_fmu.native.export import export_native
 from port_cases import END, REACTANCES, Case, port, seeded_cases, write
@@ -18,6 +18,7 @@ from threaded_federation import FOR_EVER, federate
 CASES = list(seeded_cases(10))
 AGREEMENT = 0.01  # pu
 BUS_7 = 6
+EXPORTERS = export, export_native, partial(export_native, fmi=3)
 
 
 @pytest.fixture(scope="module")
@@ -98,22 +99,22 @@ def test_federate(tmp_path, assert_agrees):
     assert_agrees(run)
 
 
-@pytest.mark.parametrize("exporter", [export, export_native])
+@pytest.mark.parametrize("exporter", EXPORTERS)
 @pytest.mark.slow
 def test_fmu(tmp_path, assert_agrees, exporter):
     @cache
-    def host_for(is_late, fault):
+    def host_of(is_late, fault):
         folder = tmp_path / f"{is_late}_{fault}"
         events = [event(END, "bus_fault", "bus_7", **REACTANCES[fault])]
         events.append(event(END, "clear_fault", "bus_7"))
         interface = {"outputs": ["bus_*.vm"], "inputs": ["port_a.*"]}
         study = write(folder, port=[port(lagging=is_late)], event=events, interface=interface)
         exporter(study, folder / "grid.fmu")
-        hosts.append(Host(fmpy.extract(folder / "grid.fmu", folder / "unpacked")).instantiate())
+        hosts.append(host_for(fmpy.extract(folder / "grid.fmu", folder / "unpacked")).instantiate())
         return hosts[-1]
 
     def run(case):
-        host, rows = host_for(case.is_late, case.fault), []
+        host, rows = host_of(case.is_late, case.fault), []
         host.fmu.reset()
         host.start(values={"event_1.t": case.begins, "event_2.t": case.clears})
         answer = case.answers(host.get("bus_7.vm"))
@@ -135,14 +136,16 @@ def test_fmu(tmp_path, assert_agrees, exporter):
 
 @pytest.mark.parametrize("sees_input", [False, True])
 @pytest.mark.parametrize("is_late", [False, True])
-@pytest.mark.parametrize("exporter", [export, export_native])
+@pytest.mark.parametrize("exporter", EXPORTERS)
 def test_a_fault_by_an_input_that_feeds_through(tmp_path, exporter, is_late, sees_input):
     """The partner is given the voltage from before the fault's input is set, or from after."""
     interface = {"outputs": ["bus_*.vm"], "inputs": ["port_a.*", "bus_7.faulted"]}
     tables = {"port": [port(lagging=is_late, hold="admittance")], "fmu": {"feed_through": True}}
     exporter(write(tmp_path, interface=interface, **tables), tmp_path / "grid.fmu")
     case, rows = Case("impedance", is_late, "bolted", 0.02, 0.1, 0.2), []
-    host = Host(fmpy.extract(tmp_path / "grid.fmu", tmp_path / "unpacked")).instantiate().start()
+    host = (
+        host_for(fmpy.extract(tmp_path / "grid.fmu", tmp_path / "unpacked")).instantiate().start()
+    )
     answer = case.answers(host.get("bus_7.vm"))
     for time in case.times:
         before = None if sees_input else host.get("bus_7.vm")
@@ -161,7 +164,7 @@ def feed_through_host(folder, exporter, ports):
     tables = {"port": ports, "fmu": {"feed_through": True}}
     study = write(folder, interface={"outputs": ["bus_*.vm"], "inputs": inputs}, **tables)
     exporter(study, folder / "grid.fmu")
-    return Host(fmpy.extract(folder / "grid.fmu", folder / "unpacked")).instantiate().start()
+    return host_for(fmpy.extract(folder / "grid.fmu", folder / "unpacked")).instantiate().start()
 
 
 @pytest.mark.parametrize("begins", [0.0, 0.1])

@@ -6,7 +6,7 @@ import fmpy
 import numpy as np
 import pytest
 
-from fmu_host import Host
+from fmu_host import host_for
 from gridoxide_fmu.export import export
 
 STUDY = """\
@@ -70,7 +70,7 @@ def host_of():
     hosts = []
 
     def make(folder, **options):
-        hosts.append(Host(folder, **options))
+        hosts.append(host_for(folder, **options))
         return hosts[-1]
 
     yield make

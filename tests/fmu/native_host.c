@@ -1,15 +1,14 @@
 /* A small FMI host, for Linux and Windows. Usage: host JOB LIBRARY GUID URI NUMBER...
 
-   run STEPS SIZE FIRST_OUTPUT OUTPUTS [STEP IS_BOOLEAN REFERENCE VALUE]...
+   run STEPS SIZE FIRST_OUTPUT OUTPUTS VALUES [STEP IS_BOOLEAN REFERENCE VALUE]...
                             prints the bits of each output after each step
    threads ...              runs that alone, and then on two threads beside each other
    churn COUNT ...          takes COUNT instances through that, and through refused calls
-   time ...                 prints the CPU seconds of all steps, and the seconds of instantiation */
+
+   It is for FMI 3.0 if compiled with -DFMI=3. */
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "fmi2FunctionTypes.h"
 
 #ifdef _WIN32
 __declspec(dllimport) void *LoadLibraryA(const char *);
@@ -23,10 +22,8 @@ __declspec(dllimport) int _vsnprintf(char *, size_t, const char *, va_list);
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <time.h>
 #endif
 
-#define CALL(name) ((fmi2##name##TYPE *)dlsym(library, "fmi2" #name))
 #define CHECK(condition) \
     if (!(condition)) { printf("failed at line %d\n", __LINE__); exit(1); }
 
@@ -41,54 +38,41 @@ typedef struct {
     double *rows;
 } Plan;
 
-static void logger(fmi2ComponentEnvironment environment, fmi2String name, fmi2Status status,
-                   fmi2String category, fmi2String format, ...) {
-    char line[1000];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    if (!quiet) printf("log: %s\n", line);
-}
+#if FMI == 3
+#include "native_host_3.h"
+#else
+#include "native_host_2.h"
+#endif
 
-static fmi2Component instantiate(const char *from) {
-    fmi2CallbackFunctions callbacks = {logger, calloc, free, NULL, NULL};
-    return CALL(Instantiate)("grid", fmi2CoSimulation, guid, from, &callbacks, 0, 0);
-}
-
-static fmi2Component started(void) {
-    fmi2Component fmu = instantiate(uri);
-    CHECK(fmu && !CALL(SetupExperiment)(fmu, 0, 0, 0, 0, 0));
-    CHECK(!CALL(EnterInitializationMode)(fmu) && !CALL(ExitInitializationMode)(fmu));
+static void *started(void) {
+    void *fmu = instantiate(uri);
+    CHECK(fmu && initialise(fmu));
     return fmu;
 }
 
-static size_t values_in(const Plan *plan) { return atoi(plan->words[0]) * atoi(plan->words[3]); }
+static size_t values_in(const Plan *plan) { return atoi(plan->words[0]) * atoi(plan->words[4]); }
 
-static void follow(fmi2Component fmu, Plan *plan) {
+static void follow(void *fmu, Plan *plan) {
     char **words = plan->words;
-    int steps = atoi(words[0]), outputs = atoi(words[3]);
+    int steps = atoi(words[0]), outputs = atoi(words[3]), width = atoi(words[4]);
     double size = atof(words[1]);
-    fmi2ValueReference *references = calloc(outputs, sizeof *references);
+    unsigned *references = calloc(outputs, sizeof *references);
     for (int at = 0; at < outputs; at++) references[at] = atoi(words[2]) + at;
     plan->rows = calloc(values_in(plan), sizeof(double));
     for (int step = 0; step < steps; step++) {
-        for (char **command = words + 4; command < words + plan->count; command += 4) {
-            fmi2ValueReference input = atoi(command[2]);
-            fmi2Real real = plan->scale * atof(command[3]);
-            fmi2Boolean flag = atoi(command[3]);
+        for (char **command = words + 5; command < words + plan->count; command += 4) {
             if (atoi(command[0]) != step) continue;
-            CHECK(!(atoi(command[1]) ? CALL(SetBoolean)(fmu, &input, 1, &flag)
-                                     : CALL(SetReal)(fmu, &input, 1, &real)));
+            CHECK(atoi(command[1]) ? set_flag(fmu, atoi(command[2]), atoi(command[3]))
+                                   : set_real(fmu, atoi(command[2]), plan->scale * atof(command[3])));
         }
-        CHECK(!CALL(DoStep)(fmu, step * size, size, 1));
-        CHECK(!CALL(GetReal)(fmu, references, outputs, plan->rows + step * outputs));
+        CHECK(advance(fmu, step * size, size));
+        CHECK(get_reals(fmu, references, outputs, plan->rows + step * width, width));
     }
     free(references);
 }
 
 static void *run(void *plan) {
-    fmi2Component fmu = started();
+    void *fmu = started();
     follow(fmu, plan);
     CHECK(!CALL(Terminate)(fmu));
     CALL(FreeInstance)(fmu);
@@ -96,24 +80,20 @@ static void *run(void *plan) {
 }
 
 static void churn(Plan plan) {
-    fmi2Component fmu = started();
-    fmi2FMUstate state = NULL, copy = NULL;
-    fmi2ValueReference wrong = -1;
-    fmi2Real value = 0;
+    void *fmu = started(), *state = NULL, *copy = NULL;
+    unsigned wrong = -1;
+    double value = 0;
     size_t size;
-    CHECK(!CALL(GetFMUstate)(fmu, &state));
+    CHECK(!GET_STATE(fmu, &state));
     follow(fmu, &plan);
-    CHECK(!CALL(GetFMUstate)(fmu, &state) && !CALL(SerializedFMUstateSize)(fmu, state, &size));
-    char *bytes = malloc(size);
-    CHECK(CALL(SerializeFMUstate)(fmu, state, bytes, size - 1) == fmi2Error);
-    CHECK(!CALL(SerializeFMUstate)(fmu, state, bytes, size));
-    CHECK(CALL(DeSerializeFMUstate)(fmu, bytes, size / 2, &copy) == fmi2Error);
-    CHECK(!CALL(DeSerializeFMUstate)(fmu, bytes, size, &copy));
-    CHECK(!CALL(Reset)(fmu) && CALL(DoStep)(fmu, 0, 1, 1) == fmi2Error);
-    CHECK(!CALL(SetFMUstate)(fmu, copy));
-    CHECK(CALL(GetReal)(fmu, &wrong, 1, &value) == fmi2Error);
-    CHECK(CALL(SetReal)(fmu, &wrong, 1, &value) == fmi2Error);
-    CHECK(!CALL(FreeFMUstate)(fmu, &state) && !CALL(FreeFMUstate)(fmu, &copy));
+    CHECK(!GET_STATE(fmu, &state) && !STATE_SIZE(fmu, state, &size));
+    void *bytes = malloc(size);
+    CHECK(SERIALISE(fmu, state, bytes, size - 1) && !SERIALISE(fmu, state, bytes, size));
+    CHECK(DESERIALISE(fmu, bytes, size / 2, &copy) && !DESERIALISE(fmu, bytes, size, &copy));
+    CHECK(!CALL(Reset)(fmu) && !advance(fmu, 0, 1));
+    CHECK(!SET_STATE(fmu, copy));
+    CHECK(!get_reals(fmu, &wrong, 1, &value, 1) && !set_real(fmu, wrong, value));
+    CHECK(!FREE_STATE(fmu, &state) && !FREE_STATE(fmu, &copy));
     CHECK(!instantiate("file:///no%20such%2") && !instantiate("file://") && !instantiate(NULL));
     CALL(FreeInstance)(fmu);
     free(bytes);
@@ -131,23 +111,6 @@ static void on_two_threads(Plan plan) {
     size_t size = values_in(&plan) * sizeof(double);
     CHECK(memcmp(alone[0].rows, alone[1].rows, size));
     for (int at = 0; at < 2; at++) CHECK(!memcmp(alone[at].rows, together[at].rows, size));
-}
-
-static double seconds(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec + 1e-9 * now.tv_nsec;
-}
-
-static void time_steps(Plan plan) {
-    double began = seconds(CLOCK_MONOTONIC), size = atof(plan.words[1]);
-    fmi2Component fmu = started();
-    double starting = seconds(CLOCK_MONOTONIC) - began;
-    fmi2DoStepTYPE *do_step = CALL(DoStep);
-    began = seconds(CLOCK_THREAD_CPUTIME_ID);
-    for (int step = 0, steps = atoi(plan.words[0]); step < steps; step++)
-        CHECK(!do_step(fmu, step * size, size, 1));
-    printf("%.9f %.9f\n", seconds(CLOCK_THREAD_CPUTIME_ID) - began, starting);
 }
 #endif
 
@@ -168,7 +131,6 @@ int main(int count, char **words) {
     }
 #ifndef _WIN32
     else if (!strcmp(words[1], "threads")) on_two_threads(plan);
-    else if (!strcmp(words[1], "time")) time_steps(plan);
 #endif
     else CHECK(!"a known job");
     exit(0);

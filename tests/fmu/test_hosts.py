@@ -13,6 +13,8 @@ import pytest
 from fmpy.validation import validate_fmu
 
 import gridoxide
+from fmu_host import array_names
+from gridoxide_fmu.native.export import export_native
 from native_tools import need_libpython
 
 EXCHANGE, STEPS = 0.02, 150
@@ -95,12 +97,27 @@ def test_it_validates(fmu):
     assert validate_fmu(str(fmu)) == []
 
 
-def test_in_fmpy(fmu, expected):
+def commands():
     rows = [(0, 0, True), (1, 0, True), (1, 300, True), (2, 300, True), (2, 300, False)]
     types = [("time", float), *((name, type(value)) for _, name, value in COMMANDS)]
-    commands = np.array([*rows, (3, 300, False)], dtype=types)
-    result = fmpy.simulate_fmu(fmu, input=commands, output_interval=EXCHANGE)
+    return np.array([*rows, (3, 300, False)], dtype=types)
+
+
+def test_in_fmpy(fmu, expected):
+    result = fmpy.simulate_fmu(fmu, input=commands(), output_interval=EXCHANGE)
     assert_equal([result[name][1:] for name in expected], expected)
+
+
+def test_fmi_3_validates_and_runs_in_fmpy(folder, expected):
+    export_native(folder / "commanded.toml", fmu := folder / "fmi3.fmu", fmi=3)
+    assert validate_fmu(str(fmu)) == []
+    options = {"use_event_mode": True, "early_return_allowed": True}
+    result = fmpy.simulate_fmu(fmu, input=commands(), output_interval=EXCHANGE, **options)
+    before_commands = result[np.unique(result["time"], return_index=True)[1][1:]]
+    columns = {}
+    for array, names in array_names(fmpy.extract(fmu, folder / "fmi3")).items():
+        columns.update(zip(names, before_commands[array].T, strict=True))
+    assert_equal([columns[name] for name in expected], expected)
 
 
 def test_in_a_host_that_has_imported_helics(fmu, expected, python):

@@ -11,6 +11,7 @@ import pytest
 import gridoxide
 from gridoxide.simulation.portable import handover
 from gridoxide_fmu.native.export import export_native
+from gridoxide_fmu.native.linking import fmi_headers
 from native_tools import Plan, build_host, build_windows_host, need, run
 
 EXCHANGE, STEPS = 0.02, 150
@@ -43,14 +44,14 @@ target = "{2}"
 """
 
 
-def prepare(case, folder, commands, platforms=()):
+def prepare(case, folder, commands, platforms=(), fmi=2):
     """The plan of a commanded run of the case's FMU, and the columns of a scheduled one."""
     for name in ("case.raw", "case.dyr"):
         (folder / name).symlink_to(case / name)
     targets = [name.partition(".")[0] for _, name, _ in commands]
     (folder / "commanded.toml").write_text(STUDY.format(commands))
     (folder / "events.toml").write_text(STUDY.format(commands) + EVENTS.format(commands, *targets))
-    export_native(folder / "commanded.toml", folder / "grid.fmu", platforms)
+    export_native(folder / "commanded.toml", folder / "grid.fmu", platforms, fmi=fmi)
     unpacked = fmpy.extract(folder / "grid.fmu", folder / "100% unpacked é")
     result = gridoxide.run(folder / "events.toml")
     rows = np.searchsorted(result.t, EXCHANGE * np.arange(1, STEPS + 1) - 1e-9)
@@ -60,29 +61,34 @@ def prepare(case, folder, commands, platforms=()):
 
 
 def assert_equal(columns, expected):
-    assert list(columns) == list(expected)
-    np.testing.assert_allclose([*columns.values()], [*expected.values()], rtol=0, atol=1e-8)
+    assert columns.keys() == expected.keys()
+    ordered = [columns[name] for name in expected]
+    np.testing.assert_allclose(ordered, [*expected.values()], rtol=0, atol=1e-8)
+
+
+@pytest.fixture(scope="module", params=[2, 3])
+def fmi(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def c_host(tmp_path_factory):
-    return build_host(tmp_path_factory.mktemp("host"))
+def c_host(tmp_path_factory, fmi):
+    return build_host(tmp_path_factory.mktemp("host"), fmi)
 
 
 @pytest.fixture(scope="module")
-def kundur(configs, tmp_path_factory):
-    return prepare(configs / "kundur", tmp_path_factory.mktemp("kundur"), KUNDUR_COMMANDS)
+def kundur(configs, tmp_path_factory, fmi):
+    return prepare(configs / "kundur", tmp_path_factory.mktemp("kundur"), KUNDUR_COMMANDS, fmi=fmi)
 
 
-def test_wecc240_with_no_environment(c_host, reference, tmp_path):
-    plan, expected = prepare(reference / "grids" / "wecc240", tmp_path, WECC_COMMANDS)
+def test_wecc240_with_no_environment(c_host, reference, tmp_path, fmi):
+    plan, expected = prepare(reference / "grids" / "wecc240", tmp_path, WECC_COMMANDS, fmi=fmi)
     printed = run("env", "-i", c_host, "run", *plan.fmu(), *plan.numbers).stdout
     assert_equal(plan.columns(printed), expected)
 
 
-def test_the_code_for_old_processors_gives_the_same_numbers(
-    c_host, reference, tmp_path, monkeypatch
-):
+def test_the_code_for_old_processors_gives_the_same_numbers(reference, tmp_path, monkeypatch):
+    c_host = build_host(tmp_path)
     header, swap = handover.header, "#undef AVX2_CODE\n#define AVX2_CODE PLAIN_CODE\n"
     monkeypatch.setattr(handover, "header", lambda *arguments: header(*arguments) + swap)
     plan, expected = prepare(reference / "grids" / "wecc240", tmp_path, WECC_COMMANDS)
@@ -90,16 +96,19 @@ def test_the_code_for_old_processors_gives_the_same_numbers(
 
 
 @pytest.mark.parametrize("compiler", ["cc", "ziglang"])
-def test_either_compiler_links_only_the_c_runtime(compiler, c_host, configs, tmp_path, monkeypatch):
+def test_either_compiler_links_only_the_c_runtime(
+    compiler, c_host, configs, tmp_path, monkeypatch, fmi
+):
     need(compiler)
     monkeypatch.setenv("CC", "cc" if compiler == "cc" else "")
-    plan, expected = prepare(configs / "kundur", tmp_path, KUNDUR_COMMANDS)
+    plan, expected = prepare(configs / "kundur", tmp_path, KUNDUR_COMMANDS, fmi=fmi)
     assert_equal(plan.columns(run(c_host, "run", *plan.fmu(), *plan.numbers).stdout), expected)
     linked = run(need("readelf"), "--dynamic", "--dyn-syms", "--wide", plan.fmu()[0]).stdout
     assert set(re.findall(r"NEEDED.*\[(.*)\]", linked)) <= {"libc.so.6", "libm.so.6"}
     offered = re.findall(r"FUNC +GLOBAL +DEFAULT +\d+ (\w+)", linked)
-    assert len(offered) == 34
-    assert all(name.startswith("fmi2") for name in offered)
+    header = (fmi_headers() / f"fmi{fmi}Functions.h").read_text()
+    declared = set(re.findall(r"Export +fmi\w+TYPE +(\w+);", header))
+    assert set(offered) <= declared and len(offered) == {2: 34, 3: len(declared)}[fmi]
     if compiler == "ziglang":
         assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", linked))) <= 17
 
@@ -119,13 +128,15 @@ def test_valgrind_finds_nothing_in_a_thousand_instances(c_host, kundur):
 
 
 @pytest.mark.slow
-def test_the_windows_binary_under_wine(configs, tmp_path):
+def test_the_windows_binary_under_wine(reference, tmp_path, tmp_path_factory, fmi):
     need("ziglang")
     wine = need("wine")
-    plan, expected = prepare(configs / "kundur", tmp_path, KUNDUR_COMMANDS, ["win64"])
-    host = build_windows_host(tmp_path)
+    plan, expected = prepare(
+        reference / "grids" / "wecc240", tmp_path, WECC_COMMANDS, ["win64"], fmi
+    )
+    host = build_windows_host(tmp_path, fmi)
     environment = os.environ | {
-        "WINEPREFIX": str(tmp_path / "wine"),
+        "WINEPREFIX": str(tmp_path_factory.getbasetemp() / "wine"),
         "WINEDEBUG": "-all",
         "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
         "LC_ALL": "C.UTF-8",

@@ -6,6 +6,7 @@ import random
 from ctypes import byref, c_double, c_uint
 from pathlib import Path
 
+import fmpy
 import pytest
 from fmpy.fmi1 import FMICallException
 from fmpy.fmi2 import fmi2Error
@@ -13,10 +14,15 @@ from fmpy.fmi2 import fmi2Error
 from gridoxide_fmu.native.export import export_native
 
 
+@pytest.fixture(scope="module", params=[2, 3])
+def fmi(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def fmu(study, tmp_path_factory):
+def fmu(study, tmp_path_factory, fmi):
     out = tmp_path_factory.mktemp("native") / "grid.fmu"
-    export_native(study, out)
+    export_native(study, out, fmi=fmi)
     return out
 
 
@@ -34,70 +40,37 @@ def refused(host, words):
     assert [status for status, text in host.messages if words in text] == [fmi2Error]
 
 
-def test_calls_out_of_order(host):
-    fmu = host.fmu
-    for call in (lambda: fmu.doStep(0, 0.1), fmu.exitInitializationMode, fmu.terminate):
-        with refused(host, "not allowed before initialisation"):
-            call()
-    host.start()
-    for call in (fmu.enterInitializationMode, fmu.exitInitializationMode, fmu.setupExperiment):
-        with refused(host, "not allowed after initialisation"):
-            call()
-    with refused(host, "is fixed"):
-        host.set("solver.step", 0.001)
-    fmu.terminate()
-    for call in (lambda: fmu.doStep(0, 0.1), lambda: host.set("bus_7.dp", 1.0)):
-        with refused(host, "not allowed after fmi2Terminate"):
-            call()
-    assert host.get("system.freq") == pytest.approx(60)
-
-
-def test_refused_calls_change_nothing(host, open_fmu, fmu):
+def test_refused_calls_change_nothing(host, open_fmu, fmu, fmi):
     load, switch, output = (
         host.variables[name].valueReference
-        for name in ("bus_7.dp", "branch_7_8_1.closed", "bus_7.vm")
+        for name in ("bus_7.dp", "branch_7_8_1.closed", "system.freq")
     )
-    calls = host.start().fmu
+    calls, (real, whole) = host.start().fmu, {2: ("Real", "Integer"), 3: ("Float64", "Int32")}[fmi]
+    set_real, get_real = getattr(calls, f"set{real}"), getattr(calls, f"get{real}")
     for wrong in (switch, len(host.variables), 2**32 - 1):
-        with refused(host, f"no Real variable has the value reference {wrong}"):
-            calls.setReal([load, wrong], [50.0, 1.0])
-        with refused(host, "no Real variable"):
-            calls.getReal([wrong])
-    for get in (calls.getBoolean, calls.getInteger, calls.getString):
+        with refused(host, f"no {real} variable has the value reference {wrong}"):
+            set_real([load, wrong], [50.0, 1.0])
+        with refused(host, f"no {real} variable"):
+            get_real([wrong])
+    for get in (calls.getBoolean, getattr(calls, f"get{whole}"), calls.getString):
         with refused(host, "variable has the value reference"):
             get([load])
     with refused(host, "is an output"):
-        calls.setReal([output], [1.0])
-    with refused(host, "null pointer"):
-        calls.fmi2GetReal(calls.component, byref(c_uint(load)), 1, None)
+        set_real([output], [1.0])
     for value in (math.nan, math.inf, -math.inf):
         with refused(host, "takes a finite number"):
-            calls.setReal([load, load], [50.0, value])
-    for size in (0.0, -0.02, math.nan, math.inf, 1e300):
-        with refused(host, "step size above 0"):
-            calls.doStep(0.0, size)
-    for time in (1.0, -1.0, math.nan):
-        with refused(host, "Begin each step where"):
-            calls.doStep(time, 0.02)
-    with refused(host, "does not offer fmi2CancelStep"):
-        calls.cancelStep()
+            set_real([load, load], [50.0, value])
+    with refused(host, "does not offer fmi"):
+        calls.getDirectionalDerivative([output], [load], [1.0])
+    raw_get, count = getattr(calls, f"fmi{fmi}Get{real}"), [1] * (fmi == 3)
+    with refused(host, "null pointer"):
+        raw_get(calls.component, byref(c_uint(load)), 1, None, *count)
     with pytest.raises(FMICallException):
-        calls.fmi2GetReal(None, byref(c_uint(load)), 1, byref(c_double()))
+        raw_get(None, byref(c_uint(load)), 1, byref(c_double()), *count)
     plain = open_fmu(fmu).start()
     for each in (host, plain):
         each.step(0.1)
     assert host.state_bytes() == plain.state_bytes()
-
-
-def test_times_outside_the_experiment(host):
-    for start, stop in ((math.nan, None), (1e300, None), (1.0, 0.5)):
-        with refused(host, "cannot run from"):
-            host.fmu.setupExperiment(startTime=start, stopTime=stop)
-    host.fmu.setupExperiment(startTime=0.0, stopTime=1.0)
-    host.fmu.enterInitializationMode()
-    host.fmu.exitInitializationMode()
-    with refused(host, "after the stop time"):
-        host.step(1.1)
 
 
 def test_a_failed_step_names_its_equation_and_a_saved_state_revives_it(host):
@@ -124,8 +97,9 @@ def test_damaged_state_bytes(host):
     assert host.state_bytes() == saved
 
 
-def test_the_state_and_resource_of_another_fmu(write_study, host_of, unpack, fmu, tmp_path):
-    export_native(write_study(more="[parameters]\n'gen_1_1.genrou.h' = 5"), tmp_path / "grid.fmu")
+def test_the_state_and_resource_of_another_fmu(write_study, host_of, unpack, fmu, fmi, tmp_path):
+    study = write_study(more="[parameters]\n'gen_1_1.genrou.h' = 5")
+    export_native(study, tmp_path / "grid.fmu", fmi=fmi)
     other, own = Path(unpack(tmp_path / "grid.fmu")), Path(unpack(fmu))
     foreign = host_of(other).instantiate().start().state_bytes()
     # FMPy sends every message to the logger that it was given last.
@@ -153,3 +127,13 @@ def test_a_damaged_resource_file(host_of, unpack, fmu):
         assert ("cannot open" if content is None else "is damaged") in host.messages.pop()[1]
     file.write_bytes(whole)
     host.instantiate().start().step(0.1)
+
+
+def test_a_path_stays_text_in_a_message(host_of, fmu, tmp_path):
+    folder = Path(fmpy.extract(fmu, tmp_path / "n #1#"))
+    (folder / "resources" / "system.bin").unlink()
+    host = host_of(folder)
+    with pytest.raises(Exception, match="Failed to instantiate"):
+        host.instantiate()
+    # FMI 2 gives a URI, and in FMI 3 a doubled # stands for one.
+    assert ("/n ##1##/" if hasattr(host, "event_mode") else "/n%20%231%23/") in host.messages[0][1]

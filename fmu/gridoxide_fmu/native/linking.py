@@ -25,6 +25,7 @@ _WINDOWS_IMPORTS = {
     "kernel32": "MultiByteToWideChar",
     "ntdll": "__chkstk",
     "ucrtbase": """
+        __acrt_iob_func __stdio_common_vsprintf fputs
         _wfopen calloc fclose fgetc fopen fread free malloc memcmp memcpy memmove memset strcmp
         strlen strncmp acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh erf exp exp2 expm1
         floor fma fmax fmin fmod hypot log log10 log1p log2 nearbyint pow remainder rint round sin
@@ -46,14 +47,18 @@ class Linker:
         self.needs, self.uses_zig = platform.needs, True
         self._find_tools()
 
-    def link(self, header: str, objects: Sequence[bytes]) -> bytes:
+    def link(self, header: str, objects: Sequence[bytes], front: str) -> bytes:
+        """`front` is the folder of the C that offers a version's calls."""
         with scratch_folder() as folder:
             (folder / "study.h").write_text(header)
             names = [f"code{number}.o" for number in range(len(objects))]
             for name, content in zip(names, objects, strict=True):
                 (folder / name).write_bytes(content)
             # As one unit the layer compiles in a fraction of the time.
-            includes = (f'#include "{file.name}"\n' for file in sorted(SOURCES.glob("*.c")))
+            files = (
+                file for part in ("core", front) for file in sorted(SOURCES.glob(f"{part}/*.c"))
+            )
+            includes = (f'#include "{file.parent.name}/{file.name}"\n' for file in files)
             (folder / "layer.c").write_text("".join(includes))
             options = [*_C_OPTIONS, f"-I{SOURCES}", f"-I{fmi_headers()}", "layer.c"]
             self._build(folder, options, names)

@@ -5,7 +5,7 @@ from typing import Any
 
 from gridoxide.devices.signals import Signal
 from gridoxide.errors import InputError
-from gridoxide.study.schema import LATEST_TIME
+from gridoxide.times import LATEST_TIME
 
 
 def _finite(value: Any) -> float | None:

@@ -1,6 +1,7 @@
 """`Portable`: all that a C program needs to run a study."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -31,7 +32,9 @@ class Portable:
     and so suit only the object code that comes with them.
     """
 
-    def __init__(self, simulation: Simulation, parameters: Sequence[str] = ()):
+    def __init__(
+        self, simulation: Simulation, parameters: Sequence[str] = (), *, during_run: bool = False
+    ):
         system = simulation._system
         if system.engine.factors.prefers_fallback:
             raise InputError(
@@ -39,7 +42,12 @@ class Portable:
                 "Python, which a native FMU lacks.\nRemove that key, or export without --native."
             )
         image = Image(system, simulation._blank)
-        self._tuning = Tuning(system, image, parameters)
+        # The engine's input for each parameter that may change during the run.
+        self.tunable: dict[str, int] = {}
+        for name in parameters if during_run else ():
+            with suppress(InputError):
+                self.tunable[name] = system.signals.resolve(name, "input").index_
+        self._tuning = Tuning(system, image, parameters, self.tunable)
         # For each batch, the prefix of each of its kernels' symbols.
         batches: list[dict[str, str]] = []
         self._codes: dict[str, Code] = {}
@@ -56,6 +64,10 @@ class Portable:
             "unsaved": image.memory.unsaved.tobytes(),
             "places": np.array(image.memory.places, np.int64).tobytes(),
             "input_indices": np.array(inputs, np.int64).tobytes(),
+            "parameter_inputs": np.array(
+                [self.tunable.get(name, -1) for name in parameters], np.int64
+            ).tobytes(),
+            "moves_start": bytes(name in self._tuning.left_out for name in parameters),
         }
         messages = Messages(system)
         self.header += messages.header

@@ -6,10 +6,12 @@ import numpy as np
 
 from gridoxide.compiler import KERNELS
 from gridoxide.engine import state
+from gridoxide.engine.codes import FIRST_PARAMETER
+from gridoxide.engine.step.clock import SAME_INSTANT
 from gridoxide.native import Library
 from gridoxide.simulation.portable.image import flat_fields
-from gridoxide.study.schema import LATEST_TIME
 from gridoxide.study.table import SHORTEST_STEP
+from gridoxide.times import LATEST_TIME
 
 Batch = Mapping[str, str]
 """The prefix of each kernel that a batch has."""
@@ -23,6 +25,10 @@ _C_TYPES: dict[type, str] = {
 _CONSTANTS = {
     "ENGINE_DONE": state.DONE,
     "ENGINE_PAUSED": state.PAUSED,
+    "ENGINE_WITHHELD": state.WITHHELD,
+    "ENGINE_FIRST_FAILURE": state.NEWTON_FAILED,
+    "FIRST_PARAMETER_INPUT": FIRST_PARAMETER,
+    "SAME_INSTANT": SAME_INSTANT,
     "LATEST_TIME": LATEST_TIME,
     "SHORTEST_STEP": SHORTEST_STEP,
 }

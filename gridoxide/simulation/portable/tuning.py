@@ -5,8 +5,9 @@ changes at export, and checked again in compiled code for the values that a host
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import casadi
 import numpy as np
@@ -50,14 +51,20 @@ class Tuning:
     """`int64 gridoxide_tune(Engine *, const double *)` writes all that depends on `names`.
 
     It returns 0, or else 1 + the place in `objections` of a condition that the values break.
+    One of `tunable` that would move the start is not refused, but listed in `left_out`.
     """
 
-    def __init__(self, system: System, image: Image, names: Sequence[str]):
-        devices = [
-            _Device(image.engine, system.groups[group], member, chosen)
-            for (group, member), chosen in _find(system, names).items()
-        ]
-        _refuse(system, [each for device in devices for each in device.unfit()])
+    def __init__(self, system: System, image: Image, names: Sequence[str], tunable: Container[str]):
+        self.left_out: set[str] = set()
+        devices, unfit = list[_Device](), list[tuple[str, str]]()
+        for (group, member), chosen in _find(system, names).items():
+            device_of = partial(_Device, image.engine, system.groups[group], member)
+            own = dict((device := device_of(chosen)).unfit())
+            unfit += [(n, why) for n, why in own.items() if n not in tunable or why == CHANGES_FORM]
+            self.left_out.update(own)
+            if fit := [each for each in chosen if each.name not in own]:
+                devices.append(device_of(fit) if own else device)
+        _refuse(system, unfit)
         self.objections = [text for device in devices for text in device.objections()]
         self.source = _source(devices)
 

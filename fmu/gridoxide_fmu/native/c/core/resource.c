@@ -1,6 +1,5 @@
 /* Finds and reads the resource file. Nothing in it is used unless its checksum is the one that
    this binary was linked with. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,54 +43,29 @@ uint32_t checksum(const void *bytes, size_t size) {
     return ~crc;
 }
 
-static int hex_digit(char letter) {
-    if (letter >= '0' && letter <= '9') return letter - '0';
-    letter |= 'a' - 'A';
-    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
-}
-
-static void decode_percents(char *text) {
-    const char *from = text;
-    while (*from) {
-        bool is_code = *from == '%' && hex_digit(from[1]) >= 0 && hex_digit(from[2]) >= 0;
-        *text++ = is_code ? (char)(16 * hex_digit(from[1]) + hex_digit(from[2])) : *from;
-        from += is_code ? 3 : 1;
-    }
-    *text = 0;
-}
-
-static const char *after(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) ? text : text + strlen(prefix);
-}
-
-static FILE *open_resource(const char *uri) {
-    const char *folder = after(after(uri, "file:"), "//localhost");
-    /* Two slashes before anything but a path or a drive name a share on another computer. */
-    if (!strncmp(folder, "//", 2) && folder[2] && (folder[2] == '/' || folder[3] == ':')) folder += 2;
+FILE *open_resource(const char *folder) {
     size_t length = strlen(folder);
     char *path = malloc(length + sizeof "/" RESOURCE_NAME);
     if (!path) return NULL;
     memcpy(path, folder, length);
-    memcpy(path + length, "/" RESOURCE_NAME, sizeof "/" RESOURCE_NAME);
-    /* Some hosts do not encode their paths. */
-    FILE *file = open_path(path);
-    if (!file) {
-        decode_percents(path);
-        file = open_path(path);
+    /* A long path on Windows may not have a doubled separator. */
+    if (length && (folder[length - 1] == '/' || folder[length - 1] == '\\')) {
+        memcpy(path + length, RESOURCE_NAME, sizeof RESOURCE_NAME);
+    } else {
+        memcpy(path + length, "/" RESOURCE_NAME, sizeof "/" RESOURCE_NAME);
     }
+    FILE *file = open_path(path);
     free(path);
     return file;
 }
 
-fmi2Status read_resource(Instance *self, const char *uri) {
-    FILE *file = open_resource(uri);
+bool read_resource(Instance *self, FILE *file, const char *location) {
     if (!file)
         return REFUSE(self, "cannot open " RESOURCE_NAME " in %s. Unpack the whole FMU, and give "
-                            "the file URI of its resources folder.", uri);
+                            "the %s of its resources folder.", location, TERMS.location);
     bool is_whole = fread(self->resource, 1, RESOURCE_SIZE, file) == RESOURCE_SIZE && fgetc(file) == EOF;
-    fclose(file);
     if (!is_whole || checksum(self->resource, RESOURCE_SIZE) != RESOURCE_CHECKSUM)
         return REFUSE(self, RESOURCE_NAME " in %s is damaged, or is from another FMU. Unpack the "
-                            "FMU again, or export it again.", uri);
-    return fmi2OK;
+                            "FMU again, or export it again.", location);
+    return true;
 }

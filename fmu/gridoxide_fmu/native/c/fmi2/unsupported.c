@@ -1,8 +1,9 @@
 /* The calls that FMI wants in every binary, for features that the description does not offer. */
-#include "instance.h"
+#include "front.h"
 
 static fmi2Status unsupported(Instance *self, const char *call) {
-    return self ? REFUSE(self, "this FMU does not offer %s. Turn that off in the host.", call) : fmi2Error;
+    if (self) REFUSE(self, NOT_OFFERED, call);
+    return fmi2Error;
 }
 
 fmi2Status fmi2GetDirectionalDerivative(fmi2Component self, const fmi2ValueReference unknowns[],

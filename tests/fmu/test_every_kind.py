@@ -1,4 +1,6 @@
-"""Ramps, untouched ports and the engine's messages, in the default FMU and the native one."""
+"""Ramps, untouched ports and the engine's messages, in every kind of FMU."""
+
+from functools import partial
 
 import numpy as np
 import pytest
@@ -35,7 +37,11 @@ outputs = ["bus_7.vm", "gen_1_1.delta", "gen_3_1.delta"]
 RAMPS = '[fmu]\nramp = ["bus_*.dp", "port_a.p"]\n'
 
 
-@pytest.fixture(scope="module", params=[export, export_native])
+@pytest.fixture(
+    scope="module",
+    params=[export, export_native, partial(export_native, fmi=3)],
+    ids=["default", "native", "fmi3"],
+)
 def exporting(request, write_study):
     def make(more=""):
         study = write_study(STUDY, more)
