@@ -25,7 +25,7 @@ _WINDOWS_IMPORTS = {
     "kernel32": "MultiByteToWideChar",
     "ntdll": "__chkstk",
     "ucrtbase": """
-        __acrt_iob_func __stdio_common_vsprintf fputs
+        __acrt_iob_func __stdio_common_vsprintf fputc fputs fwrite
         _wfopen calloc fclose fgetc fopen fread free malloc memcmp memcpy memmove memset strcmp
         strlen strncmp acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh erf exp exp2 expm1
         floor fma fmax fmin fmod hypot log log10 log1p log2 nearbyint pow remainder rint round sin
