@@ -13,7 +13,8 @@ bool take_answer(Instance *self, size_t slot) {
     if (!is_port_power(self, slot)) return false;
     self->progress.applied[slot] = NAN;
     self->progress.answers_changes = self->progress.shows_changes;
-    return self->progress.is_answered = true;
+    self->progress.is_answered = true;
+    return true;
 }
 
 /* At a step, a port's power acts even if unchanged: at a new voltage it is a new current. But it

@@ -38,7 +38,8 @@ void deliver(const struct Host *host, Severity severity, char *text) {
 }
 
 static struct Host host_of(fmi3String name, bool logging_on, void *environment, fmi3LogMessageCallback logger) {
-    return (struct Host){(void (*)(void))logger, environment, name ? name : "", {logging_on, logging_on}};
+    return (struct Host){.logger = (void (*)(void))logger, .environment = environment,
+                         .name = name ? name : "", .is_logged = {logging_on, logging_on}};
 }
 
 const char *fmi3GetVersion(void) { return fmi3Version; }
