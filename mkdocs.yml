@@ -53,6 +53,7 @@ nav:
           - guides/fmu.md
           - guides/native-fmu.md
           - guides/fmi3.md
+          - guides/blocks.md
       - Model the grid:
           - guides/loads.md
           - guides/wind.md
@@ -91,6 +92,7 @@ nav:
           - reference/helics-messages.md
           - reference/helics-config.md
           - reference/ports.md
+          - reference/blocks.md
           - reference/fmu.md
           - reference/native-fmu.md
           - reference/fmi3.md

@@ -90,6 +90,8 @@ def _sure_exit() -> Iterator[list["Federate"]]:
 
     def end_if_untidy(status: int) -> None:
         if any(each.has_joined and not each.has_left for each in federates):
+            for each in federates:
+                each.simulation.close()
             sys.stdout.flush()
             sys.stderr.flush()
             os._exit(status)

@@ -1,5 +1,7 @@
 """What an export warns of, beyond the study's own warnings."""
 
+from pathlib import Path
+
 from gridoxide import Simulation
 from gridoxide_fmu.manifest import Manifest
 from gridoxide_fmu.units import base_unit
@@ -9,7 +11,12 @@ def cautions(simulation: Simulation, manifest: Manifest) -> list[str]:
     tables = simulation.study
     targets = {each["target"] for each in tables["event"] + [r["action"] for r in tables["relay"]]}
     units = {each.unit for each in manifest.variables if not each.boolean}
-    return [
+    blocks = [
+        f"The block '{each['name']}' travels in the FMU as a copy of {Path(each['fmu']).name}. "
+        "That has its own platforms, needs and licence."
+        for each in tables["block"]
+    ]
+    others = [
         f"An event or relay sets {each.name}, but the host's value replaces that at the next step. "
         "Take it out of [interface] inputs, or let the host make the change."
         for each in manifest.inputs
@@ -20,3 +27,4 @@ def cautions(simulation: Simulation, manifest: Manifest) -> list[str]:
         for unit in sorted(units)
         if base_unit(unit) is None
     ]
+    return others + blocks

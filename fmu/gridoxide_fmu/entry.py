@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gridoxide_fmu.binary_faults import add_references
+from gridoxide.fmi.binary_faults import add_references
 from gridoxide_fmu.slave import Slave
 
 

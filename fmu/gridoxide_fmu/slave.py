@@ -12,7 +12,7 @@ from pythonfmu import Fmi2Slave
 from pythonfmu.enums import Fmi2Status
 
 from gridoxide import GridoxideError
-from gridoxide_fmu.binary_faults import add_references, finalise_once_at_exit
+from gridoxide.fmi.binary_faults import add_references, finalise_once_at_exit
 from gridoxide_fmu.description import WARNING_CATEGORY
 from gridoxide_fmu.instance import Instance
 

@@ -184,6 +184,8 @@ def _notes(jacobian: Jacobian, names: Array, imbalance: Array) -> Iterator[str]:
         ),
         "Controllers are taken as continuous, with no delay from their sampling, and drive no "
         "switch or parameter": point.system.script.samplers.names,
+        "The linear model cannot see into blocks, so their outputs are held and their dynamics "
+        "are missing": [block.place for block in point.system.study.blocks],
         **stopped,
     }
     yield from (f"{text}: {listing(found)}." for text, found in subjects.items() if found)

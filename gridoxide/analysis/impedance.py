@@ -32,6 +32,11 @@ def thevenin(
     grid, rows = point.system.grid, _bus_rows(point, buses)
     if dead := [grid.buses.name[row] for row in rows if not point.live[row]]:
         raise InputError(f"no source feeds {listing(dead)}. Choose buses that are live.")
+    if blocks := [block.place for block in point.system.study.blocks]:
+        point.system.warnings.warn(
+            "The Thévenin impedance cannot see into blocks, so their outputs are held: "
+            f"{listing(blocks)}."
+        )
     system, names = point.engine.system, grid.buses.name
     assembly = Assembly(point.buses, point.system.linear, lambda k: f"the balance of {names[k]}")
     admittances = system.segment.view(np.complex128)[::2]

@@ -35,6 +35,7 @@ def _describe(study: Path, report: dict[str, Any]) -> str:
         "Voltages": " to ".join(f"{each['vm']:.4f} pu ({each['bus']})" for each in extremes),
         "Start": f"{report['unknowns']} unknowns; largest residual {report['start_residual']:.1e}",
         "Scheduled": f"{report['events']} events, {report['relays']} relays",
+        **({"Blocks": listing(report["blocks"])} if report["blocks"] else {}),
         "Outputs": listing(report["outputs"], 4),
         "Inputs": listing(report["inputs"], 4),
     }

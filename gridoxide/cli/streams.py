@@ -32,6 +32,14 @@ class _Stream:
         return len(text)
 
 
+def divert_native_output() -> None:
+    """In a command, send what C code prints to standard error, where it spoils no JSON."""
+    own = sys.stdout
+    if isinstance(own, _Stream) and sys.stderr and own._stream is sys.__stdout__:
+        own._stream = os.fdopen(os.dup(1), "w", encoding=own.encoding, errors=own.errors)
+        os.dup2(2, 1)
+
+
 def has_lost_text() -> bool:
     return any(isinstance(each, _Stream) and each.has_failed for each in (sys.stdout, sys.stderr))
 

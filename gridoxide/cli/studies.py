@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gridoxide.cli.streams import divert_native_output
 from gridoxide.overwriting import refuse_overwriting
 from gridoxide.system.collector import importing_for_good
 
@@ -31,7 +32,10 @@ def draft_study(source: "StudySource", assignments: Sequence[str] | None) -> "Dr
     """For a wrapper that adds to the study before `Simulation` checks it."""
     from gridoxide.study import read_draft
 
-    return read_draft(source, assignments or ())
+    draft = read_draft(source, assignments or ())
+    if draft.tables.get("block"):  # OpenModelica's FMUs print their assertions
+        divert_native_output()
+    return draft
 
 
 def open_study(

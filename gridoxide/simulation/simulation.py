@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gridoxide.devices.signals import Resolved, Signal
 from gridoxide.devices.warnings import log
@@ -14,7 +14,8 @@ from gridoxide.engine.codes import FIRST_PARAMETER, Probe
 from gridoxide.engine.events.holding import held_value
 from gridoxide.engine.state import DONE, JUMP, PAUSED, WITHHELD
 from gridoxide.engine.step.clock import SAME_INSTANT
-from gridoxide.errors import InputError
+from gridoxide.engine.step.fixed import is_action_due
+from gridoxide.errors import InputError, SimulationError
 from gridoxide.language.trace import Values
 from gridoxide.native import Memory
 from gridoxide.overwriting import refuse_overwriting
@@ -33,8 +34,12 @@ from gridoxide.system.script.commands import write_table
 from gridoxide.system.start import fill_start, report_imbalance, shapes_start
 from gridoxide.system.system import System
 
+if TYPE_CHECKING:
+    from gridoxide.simulation.blocks import Blocks
+
 # The engine comes back after this many steps times unknowns, some 20 ms, so that Ctrl-C works.
 _WORK_PER_CALL = 4_000_000
+_PROGRESS_INTERVAL = 0.02  # s of wall time, where blocks bring it back far more often
 
 
 class Simulation:
@@ -68,7 +73,12 @@ class Simulation:
         self.exchange: float = system.study.exchange
 
         log.info("Finding the flat start")
-        fill_start(system, {})
+        self._blocks: Blocks | None = None
+        if loaded.blocks:
+            from gridoxide.simulation import blocks
+
+            self._blocks = blocks.Blocks(system)
+        first_outputs = self._fill_start(0.0, {})
         self._plain_inputs = self._engine.inputs.held.copy()
         system.load_machine_code()
         self._advance = entries.LIBRARY[entries.advance]
@@ -78,6 +88,7 @@ class Simulation:
         self._read_outputs = entries.LIBRARY[entries.read_outputs]
         self._read_signal = entries.LIBRARY[entries.read_signal]
         self._begin(0.0)
+        first_outputs()
         self._setup_seconds = perf_counter() - began
 
     @property
@@ -129,12 +140,52 @@ class Simulation:
                 f"cannot advance to {time!r} s, since the time is already {self.time!r} s.\n"
                 "To go back, restore a snapshot or call initialise."
             )
-        while (status := self._run(time, self._steps_per_call, cautious)) == PAUSED:
-            if progress:
-                progress(self.time)
+        if self._blocks:
+            status = self._run_with_blocks(self._blocks, time, progress, cautious)
+        else:
+            while (status := self._run(time, self._steps_per_call, cautious)) == PAUSED:
+                if progress:
+                    progress(self.time)
         reached = self._engine.clock.time
         self._time = time if time <= reached + SAME_INSTANT else reached
         return status == WITHHELD
+
+    def _run_with_blocks(
+        self,
+        blocks: "Blocks",
+        time: float,
+        progress: Callable[[float], None] | None,
+        cautious: bool,
+    ) -> int:
+        """The engine always stops ahead of an event, so a block sees the same in every host."""
+        engine, status, told, due = self._engine, PAUSED, perf_counter(), blocks.next_time
+        while True:
+            if due <= engine.clock.time + SAME_INSTANT:
+                self._exchange(blocks)
+                due = blocks.next_time
+                # Its answer may have set off a relay.
+                status = WITHHELD if cautious and is_action_due(engine) else PAUSED
+            if status == DONE or (status == WITHHELD and cautious):
+                return status
+            if progress and perf_counter() > told + _PROGRESS_INTERVAL:
+                progress(self.time)
+                told = perf_counter()
+            status = self._run(
+                due if due <= time + SAME_INSTANT else time, self._steps_per_call, True
+            )
+
+    def _exchange(self, blocks: "Blocks") -> None:
+        began = perf_counter()
+        try:
+            blocks.exchange()
+        except SimulationError as error:
+            self._status = error.status
+            collect_notices(self._system, self._relay_actions)
+            raise
+        finally:
+            self._solve_seconds += perf_counter() - began
+        self._engine.commands.withheld = True
+        self._settle()
 
     def get(self, name: str) -> float:
         """Any output; or the value at which an input is held."""
@@ -254,12 +305,13 @@ class Simulation:
         saved = self._system.memory.saved
         before, saved[:] = saved.copy(), self._blank
         try:
-            fill_start(self._system, shaping)
+            first_outputs = self._fill_start(start_time, shaping)
         except BaseException:
             saved[:] = before
             raise
         self.commit()
         self._begin(start_time)
+        first_outputs()
         for index in sorted(given.keys() - shaping.keys()):
             # A host that only repeats an input's declared start has not changed it.
             if index < FIRST_PARAMETER and given[index] == self._plain_inputs[index]:
@@ -269,6 +321,8 @@ class Simulation:
     def snapshot(self) -> bytes:
         """All that `restore` needs. It fits only this study and this build: do not archive it."""
         history = {"time": self.time, "status": self._status, "relays": self._relay_actions}
+        if self._blocks:
+            history["blocks"] = self._blocks.save()
         return snapshot.pack(self._system, history)
 
     def restore(self, saved: bytes) -> None:
@@ -276,12 +330,15 @@ class Simulation:
         self.commit()
         self._time, self._status = history["time"], history["status"]
         self._relay_actions = history["relays"]
+        if self._blocks:
+            self._blocks.restore(history["blocks"])
 
     def checkpoint(self) -> None:
         """Make what follows tentative: its rows and warnings wait for `commit`, or the next one."""
         self.commit()
         saved, actions = self._system.memory.saved.copy(), len(self._relay_actions)
-        self._checkpoint = saved, self.time, self._status, actions
+        marks = self._blocks.mark() if self._blocks else []
+        self._checkpoint = saved, self.time, self._status, actions, marks
         self._system.warnings.checkpoint()
         if self._recorder:
             self._recorder.checkpoint()
@@ -290,7 +347,9 @@ class Simulation:
         """Return to the checkpoint, and forget the rows, warnings and relay actions since."""
         if not self._checkpoint:
             raise InputError("there is no checkpoint to roll back to. Call checkpoint first.")
-        self._system.memory.saved[:], self._time, self._status, actions = self._checkpoint
+        self._system.memory.saved[:], self._time, self._status, actions, marks = self._checkpoint
+        if self._blocks:
+            self._blocks.go_back(marks)
         self._engine.journal.observed = 0
         del self._relay_actions[actions:]
         self._system.warnings.rollback()
@@ -361,6 +420,18 @@ class Simulation:
                 "now, and so is not what this simulation runs."
             )
         return bundled
+
+    def close(self) -> None:
+        """Free the FMUs of any blocks now, and not when this object is collected."""
+        if self._blocks:
+            self._blocks.close()
+
+    def _fill_start(self, time: float, shaping: Mapping[int, float]) -> Callable[[], None]:
+        """Returns what applies any blocks' first outputs, once the engine has begun."""
+        if self._blocks:
+            return self._blocks.start(time, shaping).apply
+        fill_start(self._system, shaping)
+        return lambda: None
 
     def _begin(self, time: float) -> None:
         entries.LIBRARY[entries.begin](self._address, time)

@@ -35,6 +35,8 @@ def bundle_study(study: Study, folder: Path) -> Path:
         ]
         for number, profile in enumerate(study.profiles):
             written["profile"][number]["file"] = planned(profile.file, f"profile_{number + 1}")
+        for number, block in enumerate(study.blocks):
+            written["block"][number]["fmu"] = planned(block.fmu, f"block_{number + 1}")
         if copies:  # or else it is a bundle already, which may be written again
             targets = {f"the bundle's {each.name}": each for each in (path, *copies)}
             refuse_overwriting(targets, study.sources)

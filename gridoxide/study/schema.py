@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import Field, PrivateAttr, field_validator
 
 from gridoxide.study.actions import Event
+from gridoxide.study.blocks import BlockTable
 from gridoxide.study.controls import ControlsTable
 from gridoxide.study.coupling import AreaTable, PortTable, Profile
 from gridoxide.study.criteria import Criterion
@@ -148,6 +149,9 @@ class Study(Table):
         alias="controller",
         description="each under its own [[controller]], in double brackets",
     )
+    blocks: list[BlockTable] = Field(
+        default=[], alias="block", description="each under its own [[block]], in double brackets"
+    )
     parameters: dict[Name, float] = Field(
         default={}, description='lines such as "gen_1_1.sexs.k" = 100.0 under [parameters]'
     )
@@ -192,7 +196,8 @@ class Study(Table):
     @property
     def files(self) -> list[Path]:
         """Every file that the study names."""
-        return [*self.grid.files, *(profile.file for profile in self.profiles)]
+        profiles = (profile.file for profile in self.profiles)
+        return [*self.grid.files, *profiles, *(block.fmu for block in self.blocks)]
 
     @property
     def sources(self) -> list[Path]:
@@ -206,7 +211,7 @@ class Study(Table):
 
     @classmethod
     def conflicts(cls, written: Written) -> Iterator[Problem]:
-        for table in ("relay", "port", "area", "controller", "contingency", "criterion"):
+        for table in ("relay", "port", "area", "controller", "block", "contingency", "criterion"):
             yield from _repeats(written.get(table), table, "number" if table == "area" else "name")
 
 

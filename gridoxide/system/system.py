@@ -34,6 +34,7 @@ from gridoxide.system.solved_network import solved_network
 PATHS: dict[str, Any] = {
     "grid": {"network", "dynamics", "model_files"},
     "profiles": {"__all__": {"file"}},
+    "blocks": {"__all__": {"fmu"}},
 }
 
 

@@ -17,7 +17,7 @@ from native_tools import need_libpython
 LIGHT_SLAVE = """
 import pathlib
 from pythonfmu import Fmi2Slave
-from gridoxide_fmu import binary_faults
+from gridoxide.fmi import binary_faults
 
 binary_faults.add_references(globals())
 binary_faults.finalise_once_at_exit(pathlib.Path(__file__).parent)

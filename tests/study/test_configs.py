@@ -8,7 +8,10 @@ def test_every_example_loads_and_is_listed(configs):
     listed = re.findall(r"^\| `(\w+/\w+\.toml)`", (configs / "README.md").read_text("utf-8"), re.M)
     assert studies == set(listed)
     for name in studies:
-        assert load_study(configs / name).grid.network.resolve().is_relative_to(configs)
+        # The FMUs of blocks must first be built, as their own tests do.
+        assert (
+            load_study(configs / name, {"block": []}).grid.network.resolve().is_relative_to(configs)
+        )
 
 
 def test_the_two_wscc_networks_differ_only_in_title_and_source_reactance(configs):

@@ -34,7 +34,7 @@ class Federate:
         progress: Callable[[float], None] | None = None,
     ):
         self.has_joined = self.has_left = False
-        self._simulation, self._options, self._progress = simulation, options, progress
+        self.simulation, self._options, self._progress = simulation, options, progress
         self._name, self._connection = options.name, options.connection
         self._timeout, self._supervisor = options.timeout, Supervisor(options.timeout)
         self._warnings = Warnings()
@@ -70,7 +70,7 @@ class Federate:
             raise
         except (GridoxideError, KeyboardInterrupt) as error:
             stop = error
-        summary = self._simulation.summary() | self._counts
+        summary = self.simulation.summary() | self._counts
         summary["warnings"] += self._warnings.messages
         if isinstance(stop, KeyboardInterrupt):
             summary["status"] = "interrupted"
@@ -107,7 +107,7 @@ class Federate:
         log.info("Joining the broker at %s", self._connection)
         helics = self._helics = wait_for(HelicsFederate, self._options)
         context = Context(
-            self._simulation, self._options.config, helics, self._supervisor, self._warnings
+            self.simulation, self._options.config, helics, self._supervisor, self._warnings
         )
         if self._files.report:
             context.timeline = self._files.report.commands
@@ -176,11 +176,11 @@ class Federate:
         if names is None:
             return GridoxideError(
                 f"the broker at {self._connection} has stopped answering, at "
-                f"t = {self._simulation.time:.9g} s.\nSee whether its process has ended."
+                f"t = {self.simulation.time:.9g} s.\nSee whether its process has ended."
             )
         if self._executing:
             return GridoxideError(
-                f"no time was granted for {limit}, at t = {self._simulation.time:.9g} s. "
+                f"no time was granted for {limit}, at t = {self.simulation.time:.9g} s. "
                 f"A partner has died or hangs; the federation waits for: {', '.join(names)}.\n"
                 "If one is only slow, raise --timeout." + hints
             )
@@ -197,7 +197,7 @@ class Federate:
             "\nA partner or the broker has died, or is cut off." if "lost co" in str(error) else ""
         )
         return GridoxideError(
-            f"the federation failed at t = {self._simulation.time:.9g} s. HELICS: {error}{lost}"
+            f"the federation failed at t = {self.simulation.time:.9g} s. HELICS: {error}{lost}"
         )
 
     def _no_broker(self, cause: str) -> GridoxideError:

@@ -51,6 +51,8 @@ class Sweep:
         # Defaults stay out, so that a release that adds a key can still resume.
         settings = self._base.model_dump_json(exclude=PATHS, exclude_defaults=True)
         files = (file.read_bytes() for file in study.files)
+        # FMPy changes the present folder while a thread loads a block.
+        record = record.absolute() if study.blocks else record
         self._ledger = Ledger(record, digest(settings, *files), _own_models(self._first.system))
         self.resumed = self.done = sum(key in self._ledger.rows for key in self._keys.values())
         self._given_up: list[Outcome] = []

@@ -8,7 +8,7 @@ from gridoxide.cli.listing.elements import Element
 from gridoxide.errors import InputError, suggestion
 from gridoxide.network.grid import Buses
 
-KINDS = "bus branch gen load shunt dc vsc port controller relay area system"
+KINDS = "bus branch gen load shunt dc vsc port controller block relay area system"
 _SIGNAL = re.compile(
     rf"((?:{KINDS.replace(' ', '|')})(?:_[\w*]*|\*[\w*]*)|system|\*[\w*]*)\.([\w.*]+)", re.I
 )

@@ -57,13 +57,18 @@ def _of_study(study: "Study", with_signals: bool) -> Catalogue:
     from gridoxide.study.schema import InterfaceTable
     from gridoxide.system.system import System, read_case
 
-    if not with_signals and not study.relays:
+    if not (with_signals or study.relays or study.blocks):
         case = read_case(study, Options(**study.linear.model_dump()), warnings := Warnings())
         warnings.flush()
         return Catalogue(case.grid.buses, study_elements(case), list(warnings.messages))
     # A wrong name in one of these may be the very reason for the search.
     plain = {"events": [], "interface": InterfaceTable(outputs=[]), "helics": HelicsTable()}
+    unwired: dict[str, object] = {"inputs": {}, "outputs": {}, "parameters": {}}
+    plain["blocks"] = [block.model_copy(update=unwired) for block in study.blocks]
     system = System(study.model_copy(update=plain))
     elements = study_elements(system.case)
-    elements |= {name: Element(name) for name in system.signals.elements("relay_*")}
-    return Catalogue(system.grid.buses, elements, list(system.warnings.messages), system.signals)
+    for pattern in ("block_*", "relay_*"):
+        elements |= {name: Element(name) for name in system.signals.elements(pattern)}
+    # What is said of blocks without their wiring is not true of the study.
+    messages = [each for each in system.warnings.messages if not each.startswith("[[block]]")]
+    return Catalogue(system.grid.buses, elements, messages, system.signals)

@@ -80,6 +80,9 @@ class Boundaries(Kind):
         study, count = self.case.study, len(self.names)
         keys = [f"{scope_of(0)}{name}_{axis}" for axis in "pq" for name in CURVE]
         periods = {link.name: link.period for link in study.helics.ports}
+        for block in study.blocks:
+            driven = (name.removeprefix("port_") for name in block.driven if name[:5] == "port_")
+            periods |= dict.fromkeys(driven, block.period or study.solver.step)
         return Ports(
             bus=joined([self.bus]),
             exponent=joined([self._exponent]),

@@ -29,6 +29,10 @@ class Describer:
     def attribute(self, name: str, use: Use) -> str:
         """What a signal means, in words that suit any element with that attribute."""
         element, _, attribute = name.partition(".")
+        for block in self._system.script.blocks:
+            if element == f"block_{block.table.name}":
+                own = block.attributes[attribute]
+                return _sentence(own.meaning.rstrip(".") or f"the output {own.name} of its FMU")
         if "." not in attribute:
             entry = own_attributes().get((use, element.partition("_")[0], attribute))
             return _sentence(entry.meaning if entry else f"the {use} {attribute} of its models")
@@ -95,6 +99,9 @@ class Describer:
         if prefix == "relay":
             action = self._relay_actions.get(rest)
             return f"relay {rest}: {action}" if action else f"any of the relays of the table {rest}"
+        if prefix == "block":
+            fmu = next(each.fmu for each in self._system.study.blocks if each.name == rest)
+            return f"block {rest}: {fmu.name}"
         if prefix in ("bus", "area", "system"):
             return {"area": f"area {rest}", "system": "the whole grid"}.get(prefix) or self.place(
                 name

@@ -36,6 +36,12 @@ class Portable:
         self, simulation: Simulation, parameters: Sequence[str] = (), *, during_run: bool = False
     ):
         system = simulation._system
+        if system.study.blocks:
+            raise InputError(
+                f"{system.study.origin}: {system.study.blocks[0].place} runs through Python, which "
+                "a native export lacks.\nExport without --native; or remove the block, list its "
+                "signals under [interface], and connect the two FMUs in the host."
+            )
         if system.engine.factors.prefers_fallback:
             raise InputError(
                 f'{system.study.origin}: [linear] solver = "{system.study.linear.solver}" runs in '

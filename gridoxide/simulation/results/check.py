@@ -14,7 +14,13 @@ from gridoxide.system.system import System
 def check_study(study: Study) -> dict[str, Any]:
     system = System(study)
     system.script.warn_of_late_events(system.warnings)
-    flow, residual = fill_start(system, {})
+    if study.blocks:
+        from gridoxide.simulation.blocks import Blocks
+
+        start = Blocks(system).start(0.0, {})
+        flow, residual = start.flow, start.residual
+    else:
+        flow, residual = fill_start(system, {})
     grid, live = system.grid, np.flatnonzero(flow.voltage)
     vm = np.abs(flow.voltage)
     equipped = (equipment for kind in system.case.kinds for equipment in kind.equipped.values())
@@ -42,6 +48,7 @@ def check_study(study: Study) -> dict[str, Any]:
         "start_residual": residual,
         "events": len(system.study.events),
         "relays": len(system.study.relays),
+        "blocks": [block.name for block in study.blocks],
         "outputs": [each.signal.name for each in system.script.outputs],
         "inputs": [each.signal.name for each in system.script.inputs],
         "warnings": list(system.warnings.messages),

@@ -1,6 +1,7 @@
 """Looks up all that a study names: its events, relays, controllers and interface."""
 
 from itertools import accumulate, chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from gridoxide.system.script.problems import Problems
 from gridoxide.system.script.relays import Alarm, RelaySet
 from gridoxide.system.script.samplers import SamplerSet
 
+if TYPE_CHECKING:
+    from gridoxide.system.script.blocks import BlockWiring
+
 _OUTPUTS = "[interface] outputs"
 DEFAULT_OUTPUTS = ("bus_*.vm", "bus_*.va", "gen_*.delta", "gen_*.omega")
 
@@ -31,6 +35,7 @@ class Script:
     def __init__(self, case: Case, signals: Signals, tables: SignalTables):
         self._study, self._signals, self._place = case.study, signals, Problems(case.study.origin)
         self.command = Commands(case, signals)
+        self.blocks = self._open_blocks(tables) if case.study.blocks else []
         self.relays = RelaySet(case, signals, tables, self.command, self._place)
         self._commands: list[Command] = []
         self.labels: list[str] = []  # of each command, for messages
@@ -40,9 +45,24 @@ class Script:
         for relay in self.relays.relays:
             self._add(relay.place, relay.action, relay.command)
         self.samplers = SamplerSet(case.kind(Controllers), signals, self._place)
+        for number, block in enumerate(self.blocks):
+            block.connect(number, self._place)
         self.outputs, self.inputs = self._interface()
         self.drivers = self._drivers()
         self._place.refuse(UnmatchedOutputs if _OUTPUTS in self._place.places else InputError)
+        for block in self.blocks:
+            block.warn_of_gaps(block.table.period or case.study.solver.step, case.warnings)
+
+    def _open_blocks(self, tables: SignalTables) -> "list[BlockWiring]":
+        from gridoxide.system.script.blocks import BlockWiring  # FMPy is slow to load
+
+        blocks = []
+        for number, table in enumerate(self._study.blocks):
+            with self._place(f"{table.place}, fmu", "block", number, "fmu"):
+                blocks.append(BlockWiring(table, self._signals, tables))
+        # At once, or each signal of such a block would be called unknown too.
+        self._place.refuse(InputError)
+        return blocks
 
     def _add(self, place: str, action: Action | Alarm, command: Command) -> None:
         self._commands.append(command)
@@ -51,12 +71,12 @@ class Script:
     def _drivers(self) -> dict[int, str]:
         """What holds each input, by its index. Two would undo each other."""
         drivers = {each.index_: "the host, under [interface] or [helics]" for each in self.inputs}
-        for link in self.samplers.drives:
-            place, index = self.samplers.names[link.controller], link.signal.index_
+        driven = [(self.samplers.names[e.controller], e.signal) for e in self.samplers.drives]
+        driven += [(block.place, link.signal) for block in self.blocks for link in block.drives]
+        for place, (signal, _, index) in driven:
             with self._place(f"{place}, outputs"):
                 if index in drivers:
-                    name = link.signal.signal.name
-                    raise InputError(f"{name} is also set by {drivers[index]}. Keep one.")
+                    raise InputError(f"{signal.name} is also set by {drivers[index]}. Keep one.")
                 drivers[index] = place
         return drivers
 
