@@ -6,7 +6,7 @@ A slot holds one number. Slots count through the manifest's variables, and the t
 import struct
 from collections.abc import Sequence
 from enum import IntEnum
-from itertools import accumulate, chain
+from itertools import pairwise
 from typing import NamedTuple
 
 from gridoxide_fmu.manifest import Manifest
@@ -28,10 +28,9 @@ def scalars(manifest: Manifest) -> list[Reference]:
 
 
 def sections(references: Sequence[Reference]) -> dict[str, bytes]:
-    firsts = accumulate((len(each.slots) for each in references), initial=0)
-    rows = zip(references, firsts, strict=False)
-    slots = list(chain.from_iterable(each.slots for each in references))
-    return {
-        "variables": b"".join(struct.pack("<3I", e.type, first, len(e.slots)) for e, first in rows),
-        "slots": struct.pack(f"<{len(slots)}I", *slots),
-    }
+    rows, slots = list[bytes](), list[int]()
+    for each in references:
+        is_unbroken = all(later == slot + 1 for slot, later in pairwise(each.slots))
+        rows.append(struct.pack("<4I", each.type, len(slots), len(each.slots), is_unbroken))
+        slots += each.slots
+    return {"variables": b"".join(rows), "slots": struct.pack(f"<{len(slots)}I", *slots)}

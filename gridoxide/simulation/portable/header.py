@@ -8,7 +8,7 @@ from gridoxide.compiler import KERNELS
 from gridoxide.engine import state
 from gridoxide.engine.codes import FIRST_PARAMETER
 from gridoxide.engine.step.clock import SAME_INSTANT
-from gridoxide.native import Library
+from gridoxide.native import Library, Struct
 from gridoxide.simulation.portable.image import flat_fields
 from gridoxide.study.table import SHORTEST_STEP
 from gridoxide.times import LATEST_TIME
@@ -40,12 +40,8 @@ def header(libraries: Sequence[Library], batches: Sequence[Batch], builds: Seque
     lines = [
         "#include <stdint.h>",
         *(f"#define {name} {value!r}" for name, value in _CONSTANTS.items()),
-        "typedef struct {",
-        *(
-            f"    struct {{ {_C_TYPES[kind.dtype]} *at; int64_t size; }} {name};"
-            for name, kind in flat_fields(state.Engine)
-        ),
-        "} Engine;",
+        *_struct(state.Engine),
+        *_struct(state.Readout),
         "typedef void Kernel(void *, int64_t);",
         "typedef struct {",
         *(f"    int64_t (*{name.removeprefix('gridoxide_')})({c});" for name, c in entries.items()),
@@ -55,6 +51,13 @@ def header(libraries: Sequence[Library], batches: Sequence[Batch], builds: Seque
         *(line for build in builds for line in _code(build, entries, batches)),
     ]
     return "\n".join([*lines, ""])
+
+
+def _struct(struct: type[Struct]) -> Iterator[str]:
+    yield "typedef struct {"
+    for name, kind in flat_fields(struct):
+        yield f"    struct {{ {_C_TYPES[kind.dtype]} *at; int64_t size; }} {name};"
+    yield f"}} {struct.__name__};"
 
 
 def _code(build: str, entries: Mapping[str, str], batches: Sequence[Batch]) -> Iterator[str]:

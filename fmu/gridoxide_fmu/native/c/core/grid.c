@@ -53,6 +53,19 @@ static bool start(Instance *self) {
     return true;
 }
 
+/* Only those outputs, which is quicker than all. Not for feed-through, or before the start. */
+bool read_run(Instance *self, size_t first, size_t count, double *values) {
+    Engine *engine = &self->engine;
+    int64_t status = solve_changes(self);
+    report_notices(self);
+    if (has_failed(status)) return report_failure(self, status);
+    Readout readout = {.probes_kind = {engine->outputs_kind.at + first, count},
+                       .probes_index = {engine->outputs_index.at + first, count},
+                       .values = {values, count}};
+    self->code->read_chosen(engine, &readout);
+    return true;
+}
+
 static bool solve_and_read(Instance *self) {
     int64_t status = solve_changes(self);
     if (has_failed(status)) return report_failure(self, status);

@@ -153,6 +153,7 @@ void restore_engine(Instance *self, const unsigned char *saved);
 bool is_under_way(const Instance *self);
 bool has_failed(int64_t status);
 int64_t solve_changes(Instance *self);
+bool read_run(Instance *self, size_t first, size_t count, double *values);
 bool refresh_outputs(Instance *self);
 
 #endif

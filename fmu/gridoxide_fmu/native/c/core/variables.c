@@ -5,7 +5,7 @@
 
 /* What a value reference stands for: a run in the table of slots. An array has more than one. */
 typedef struct {
-    uint32_t type, first, count;
+    uint32_t type, first, count, is_unbroken; /* its slots follow each other */
 } Variable;
 
 typedef struct {
@@ -44,30 +44,31 @@ static double *place_of(Instance *self, uint32_t slot) {
     return &self->progress.inputs[slot];
 }
 
-/* Returns where the next value goes. A variable's slots are all of one kind. */
-static void *copy_out(Instance *self, Access access, Slots slots, void *into) {
-    const double *first = place_of(self, *slots.at);
-    uint32_t origin = *slots.at;
-    if (access.type == REAL) {
-        double *values = into;
-        while (slots.at < slots.end) *values++ = first[(int64_t)*slots.at++ - origin];
-        return values;
-    }
-    for (; slots.at < slots.end; slots.at++, into = (char *)into + access.value_size) {
-        if (access.type == STRING) *(const char **)into = TEXT_OF(self, NAMES, *slots.at);
+static void copy_out(Instance *self, Access access, Slots slots, char *into) {
+    for (; slots.at < slots.end; slots.at++, into += access.value_size) {
+        if (access.type == REAL) *(double *)into = *place_of(self, *slots.at);
+        else if (access.type == STRING) *(const char **)into = TEXT_OF(self, NAMES, *slots.at);
         else if (access.value_size == sizeof(bool)) *(bool *)into = *place_of(self, *slots.at) != 0;
         else *(int *)into = *place_of(self, *slots.at) != 0;
     }
-    return into;
 }
 
 bool get(Instance *self, Access access) {
     if (!self || !check_references(self, access)) return false;
-    for (size_t at = 0; at < access.reference_count && !self->has_outputs && access.type != STRING; at++)
-        if (is_output(*slots_of(self, access.references[at]).at) && !refresh_outputs(self)) return false;
-    void *into = access.values;
-    for (size_t at = 0; at < access.reference_count; at++)
-        into = copy_out(self, access, slots_of(self, access.references[at]), into);
+    char *into = access.values;
+    for (size_t at = 0; at < access.reference_count; at++) {
+        Variable variable = SECTION(self, const Variable, VARIABLES)[access.references[at]];
+        Slots slots = slots_of(self, access.references[at]);
+        bool is_stale = !self->has_outputs && access.type != STRING && is_output(*slots.at);
+        bool is_run = access.type == REAL && variable.count > 1 && variable.is_unbroken;
+        if (is_stale && is_run && !FEED_THROUGH && is_under_way(self)) {
+            if (!read_run(self, *slots.at - FIRST_OUTPUT, variable.count, (double *)into)) return false;
+        } else {
+            if (is_stale && !refresh_outputs(self)) return false;
+            copy_out(self, access, slots, into);
+        }
+        into += variable.count * access.value_size;
+    }
     return true;
 }
 
