@@ -87,9 +87,14 @@ def test_wecc240_with_no_environment(c_host, reference, tmp_path, fmi):
     assert_equal(plan.columns(printed), expected)
 
 
-def test_the_code_for_old_processors_gives_the_same_numbers(reference, tmp_path, monkeypatch):
+@pytest.mark.parametrize("build", ["PLAIN", "AVX2"])
+def test_the_code_for_old_processors_gives_the_same_numbers(
+    build, reference, tmp_path, monkeypatch
+):
     c_host = build_host(tmp_path)
-    header, swap = handover.header, "#undef AVX2_CODE\n#define AVX2_CODE PLAIN_CODE\n"
+    newer = ["AVX512", "AVX2"] if build == "PLAIN" else ["AVX512"]
+    swap = "".join(f"#undef {each}_CODE\n#define {each}_CODE {build}_CODE\n" for each in newer)
+    header = handover.header
     monkeypatch.setattr(handover, "header", lambda *arguments: header(*arguments) + swap)
     plan, expected = prepare(reference / "grids" / "wecc240", tmp_path, WECC_COMMANDS)
     assert_equal(plan.columns(run(c_host, "run", *plan.fmu(), *plan.numbers).stdout), expected)

@@ -19,8 +19,8 @@ from gridoxide.simulation.portable.tuning import Tuning
 from gridoxide.simulation.simulation import Simulation
 
 _LIBRARIES = LIBRARY, RETIMING
-# For x86-64 the code is built for any processor, and again with AVX2, which is much faster.
-_BUILDS = {"plain": "x86-64", "avx2": "x86-64-v3"}
+# For x86-64 the code is built for any processor, and again for each width of vector.
+_BUILDS = {"plain": "x86-64", "avx2": "x86-64-v3", "avx512": "x86-64-v4"}
 # Every 64-bit Arm processor has vectors and fused products.
 _ARM_BUILDS = {"plain": "generic"}
 
