@@ -70,6 +70,7 @@ def _study_facts(simulation: Simulation, manifest: Manifest) -> dict[str, Any]:
         "exchange": simulation.exchange,
         "words": Describer(simulation),
         "files": [file.name for file in simulation.files],
+        "profiles": [Path(each["file"]).name for each in simulation.study["profile"]],
         "ramps": {each.name for each, does_ramp in ramps if does_ramp},
         "warnings": [_shortened(_without_folders(each, simulation.files)) for each in warnings],
     }
