@@ -2,6 +2,7 @@
 
    run STEPS SIZE FIRST_OUTPUT OUTPUTS VALUES [STEP IS_BOOLEAN REFERENCE VALUE]...
                             prints the bits of each output after each step
+   move STEP ...            the same, but at STEP it goes on from a saved state in a new instance
    threads ...              runs that alone, and then on two threads beside each other
    churn COUNT ...          takes COUNT instances through that, and through refused calls
 
@@ -29,7 +30,7 @@ __declspec(dllimport) int _vsnprintf(char *, size_t, const char *, va_list);
 
 static void *library;
 static const char *guid, *uri;
-static int quiet;
+static int quiet, moves_at = -1;
 
 typedef struct {
     int count;
@@ -52,7 +53,20 @@ static void *started(void) {
 
 static size_t values_in(const Plan *plan) { return atoi(plan->words[0]) * atoi(plan->words[4]); }
 
-static void follow(void *fmu, Plan *plan) {
+static void *moved(void *old) {
+    void *fmu = started(), *state = NULL, *copy = NULL;
+    size_t size;
+    CHECK(!GET_STATE(old, &state) && !STATE_SIZE(old, state, &size));
+    void *bytes = malloc(size);
+    CHECK(!SERIALISE(old, state, bytes, size) && !FREE_STATE(old, &state));
+    CALL(FreeInstance)(old);
+    CHECK(!DESERIALISE(fmu, bytes, size, &copy) && !SET_STATE(fmu, copy) && !FREE_STATE(fmu, &copy));
+    free(bytes);
+    return fmu;
+}
+
+/* Returns the instance that it ends with. */
+static void *follow(void *fmu, Plan *plan) {
     char **words = plan->words;
     int steps = atoi(words[0]), outputs = atoi(words[3]), width = atoi(words[4]);
     double size = atof(words[1]);
@@ -60,6 +74,7 @@ static void follow(void *fmu, Plan *plan) {
     for (int at = 0; at < outputs; at++) references[at] = atoi(words[2]) + at;
     plan->rows = calloc(values_in(plan), sizeof(double));
     for (int step = 0; step < steps; step++) {
+        if (step == moves_at) fmu = moved(fmu);
         for (char **command = words + 5; command < words + plan->count; command += 4) {
             if (atoi(command[0]) != step) continue;
             CHECK(atoi(command[1]) ? set_flag(fmu, atoi(command[2]), atoi(command[3]))
@@ -69,11 +84,11 @@ static void follow(void *fmu, Plan *plan) {
         CHECK(get_reals(fmu, references, outputs, plan->rows + step * width, width));
     }
     free(references);
+    return fmu;
 }
 
 static void *run(void *plan) {
-    void *fmu = started();
-    follow(fmu, plan);
+    void *fmu = follow(started(), plan);
     CHECK(!CALL(Terminate)(fmu));
     CALL(FreeInstance)(fmu);
     return NULL;
@@ -118,7 +133,8 @@ int main(int count, char **words) {
     CHECK(count > 6 && (library = dlopen(words[2], RTLD_NOW)));
     guid = words[3], uri = words[4];
     Plan plan = {count - 5, words + 5, 1.0, NULL};
-    if (!strcmp(words[1], "run")) {
+    if (!strcmp(words[1], "move")) moves_at = atoi(words[5]), plan.count--, plan.words++;
+    if (!strcmp(words[1], "run") || moves_at >= 0) {
         run(&plan);
         for (size_t at = 0; at < values_in(&plan); at++) {
             unsigned long long bits;

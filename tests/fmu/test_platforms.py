@@ -103,12 +103,17 @@ def test_cc_serves_only_this_computers_processor(on, monkeypatch):
         assert [name for name, each in linkers.items() if each.uses_zig] == [expected]
 
 
+@pytest.fixture(scope="module", params=[2, 3], ids=["FMI 2", "FMI 3"])
+def fmi(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def arm_host(tmp_path_factory):
+def arm_host(tmp_path_factory, fmi):
     need("ziglang")
     out = tmp_path_factory.mktemp("arm") / "host"
     zig = [sys.executable, "-m", "ziglang", "cc", "-target", "aarch64-linux-gnu.2.17"]
-    run(*zig, "-O2", "-s", f"-I{fmi_headers()}", SOURCE, "-o", out)
+    run(*zig, "-O2", "-s", f"-DFMI={fmi}", f"-I{fmi_headers()}", SOURCE, "-o", out)
     return need("qemu-aarch64"), "-L", ARM_LIBRARIES, out
 
 
@@ -126,14 +131,16 @@ def rows_here(study, method, times):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
-def test_arm_through_a_fault_a_relay_and_a_saved_state(arm_host, write_study, method, caplog):
+def test_arm_through_a_fault_a_relay_and_a_saved_state(arm_host, fmi, write_study, method, caplog):
     study = write_study(STUDY.format(method=method))
-    export_native(study, study.with_name("grid.fmu"), ["aarch64-linux"])
-    assert "look only in binaries/linux64" in caplog.text
+    export_native(study, study.with_name("grid.fmu"), ["aarch64-linux"], fmi=fmi)
+    assert ("look only in binaries/linux64" in caplog.text) == (fmi == 2)
     plan = Plan(fmpy.extract(study.with_name("grid.fmu"), study.with_name("fmu")), 100, 0.02)
     fmu = plan.fmu("aarch64-linux")
 
     printed = run(*arm_host, "run", *fmu, *plan.numbers).stdout
+    # At 0.54 s the fault is on, and the relay's delay is running.
+    assert run(*arm_host, "move", *fmu, 27, *plan.numbers).stdout == printed
     run(*arm_host, "churn", *fmu, 1, *plan.numbers)
 
     columns, expected = plan.columns(printed), rows_here(study, method, 0.02 * np.arange(1, 101))
@@ -175,34 +182,37 @@ class MachO:
         assert directory[hashes : hashes + 32 * count] == b"".join(pages)
 
 
+def slices_of(universal):
+    assert struct.unpack_from(">2I", universal) == (0xCAFEBABE, 2)
+    for processor, _, start, size, alignment in struct.iter_unpack(">5I", universal[8:48]):
+        assert start % (1 << alignment) == 0
+        yield processor, universal[start : start + size]
+
+
 @pytest.mark.slow
-def test_the_macos_binaries_are_well_formed_and_marked_untested(study, tmp_path, caplog):
-    export_native(study, tmp_path / "grid.fmu", ["aarch64-darwin", "darwin64"])
+def test_the_macos_binaries_are_well_formed_and_marked_untested(study, tmp_path, fmi, caplog):
+    export_native(study, tmp_path / "grid.fmu", ["aarch64-darwin", "darwin64"], fmi=fmi)
     assert validate_fmu(str(tmp_path / "grid.fmu")) == []
     with ZipFile(tmp_path / "grid.fmu") as archive:
-        universal = archive.read("binaries/darwin64/grid.dylib")
-        thin = archive.read("binaries/aarch64-darwin/grid.dylib")
+        arm = archive.read("binaries/aarch64-darwin/grid.dylib")
+        other = archive.read(f"binaries/{'darwin64' if fmi == 2 else 'x86_64-darwin'}/grid.dylib")
         page = archive.read("documentation/index.html").decode()
         assert "documentation/licenses/ziglang.txt" in archive.namelist()
     assert caplog.text.count("is untested") == page.count(">untested<") == 2
 
-    assert struct.unpack_from(">2I", universal) == (0xCAFEBABE, 2)
-    slices = {}
-    for processor, _, start, size, alignment in struct.iter_unpack(">5I", universal[8:48]):
-        assert start % (1 << alignment) == 0
-        slices[processor] = MachO(universal[start : start + size])
-    assert set(slices) == {INTEL, APPLE_SILICON}
-    assert slices[APPLE_SILICON].content == thin
-    slices[APPLE_SILICON].assert_signed_ad_hoc()
-    functions = re.findall(r"TYPE +(fmi2\w+);", (fmi_headers() / "fmi2Functions.h").read_text())
-    for processor, each in slices.items():
+    libraries = dict(slices_of(other)) if fmi == 2 else {INTEL: other, APPLE_SILICON: arm}
+    assert set(libraries) == {INTEL, APPLE_SILICON} and libraries[APPLE_SILICON] == arm
+    MachO(arm).assert_signed_ad_hoc()
+    header = (fmi_headers() / f"fmi{fmi}Functions.h").read_text()
+    functions = {f"_{name}" for name in re.findall(r"TYPE +(fmi\d\w+);", header)}
+    for processor, content in libraries.items():
+        each = MachO(content)
         assert (each.magic, each.processor, each.type) == (0xFEEDFACF, processor, 6)
-        assert [body[16:].rstrip(b"\0") for body in each.every(0xC)] == [
-            b"/usr/lib/libSystem.B.dylib"
-        ]
+        needed = [body[16:].rstrip(b"\0") for body in each.every(0xC)]
+        assert needed == [b"/usr/lib/libSystem.B.dylib"]
         assert struct.unpack_from("<2I", *each.every(0x32)) == (1, 11 << 16), "macOS 11"
-        of_linker = {"___dso_handle", "__mh_dylib_header"}
-        offered = {name[1:] for name in each.symbols(is_defined=True) - of_linker}
-        assert len(offered) == 34 and offered <= set(functions)
+        offered = each.symbols(is_defined=True) - {"___dso_handle", "__mh_dylib_header"}
+        # FMI 2 leaves out the functions of Model Exchange.
+        assert offered <= functions and len(offered) == (34 if fmi == 2 else len(functions))
         assert {"_fopen", "_calloc"} <= each.symbols(is_defined=False)
-        assert b"gridoxide-" not in each.content, "the scratch folder's name"
+        assert b"gridoxide-" not in content, "the scratch folder's name"
