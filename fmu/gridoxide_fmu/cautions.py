@@ -4,13 +4,12 @@ from pathlib import Path
 
 from gridoxide import Simulation
 from gridoxide_fmu.manifest import Manifest
-from gridoxide_fmu.units import base_unit
+from gridoxide_fmu.units import base_units
 
 
 def cautions(simulation: Simulation, manifest: Manifest) -> list[str]:
     tables = simulation.study
     targets = {each["target"] for each in tables["event"] + [r["action"] for r in tables["relay"]]}
-    units = {each.unit for each in manifest.variables if not each.boolean}
     blocks = [
         f"The block '{each['name']}' travels in the FMU as a copy of {Path(each['fmu']).name}. "
         "That has its own platforms, needs and licence."
@@ -24,7 +23,7 @@ def cautions(simulation: Simulation, manifest: Manifest) -> list[str]:
     ] + [
         f"The unit {unit!r} is not understood, so a host cannot convert it. In the model, write "
         "it with SI symbols, as in kg/s or MW·s."
-        for unit in sorted(units)
-        if base_unit(unit) is None
+        for unit, base in base_units(manifest, simulation).items()
+        if base is None
     ]
     return others + blocks

@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gridoxide import Simulation
 from gridoxide_fmu.manifest import Input, Manifest, Parameter, Variable
-from gridoxide_fmu.units import base_unit
+from gridoxide_fmu.units import base_units
 
 WARNING_CATEGORY = "logStatusWarning"
 LOG_CATEGORIES = {
@@ -61,7 +61,7 @@ def add_common_parts(
     root: Element, manifest: Manifest, simulation: Simulation, categories: dict[str, str]
 ) -> None:
     """The units, the log categories and the experiment, which FMI 3.0 writes in the same way."""
-    _add_units(root, manifest.variables)
+    _add_units(root, base_units(manifest, simulation))
     listed = SubElement(root, "LogCategories")
     for name, text in categories.items():
         SubElement(listed, "Category", name=name, description=text)
@@ -80,14 +80,13 @@ def as_xml(root: Element) -> bytes:
     return xml
 
 
-def _add_units(root: Element, variables: list[Variable]) -> None:
-    units = sorted({variable.unit for variable in variables if not variable.boolean})
+def _add_units(root: Element, units: dict[str, dict[str, str] | None]) -> None:
     if not units:
         return
     definitions = SubElement(root, "UnitDefinitions")
-    for name in units:
+    for name, base in units.items():
         unit = SubElement(definitions, "Unit", name=name)
-        if (base := base_unit(name)) is not None:
+        if base is not None:
             SubElement(unit, "BaseUnit", base)
 
 

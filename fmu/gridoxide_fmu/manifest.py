@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from gridoxide import InputError
+from gridoxide.errors import printable
 
 FORMAT = 1
 FILE_NAME = "gridoxide.json"
@@ -19,7 +21,7 @@ FILE_NAME = "gridoxide.json"
 
 class Variable(BaseModel):
     name: str
-    unit: str
+    unit: Annotated[str, AfterValidator(printable)]  # a user's model gives it, and XML holds it
     boolean: bool
     # Only an export needs it, so it is not stored.
     description: str = Field(default="", exclude=True)

@@ -4,6 +4,9 @@ import math
 import re
 from collections import Counter
 
+from gridoxide import Describer, Simulation
+from gridoxide_fmu.manifest import Manifest
+
 _WATT = {"kg": 1, "m": 2, "s": -3}
 # The factor and the exponents of each. These take a prefix.
 _METRIC: dict[str, tuple[float, dict[str, int]]] = {
@@ -33,6 +36,17 @@ _SYMBOLS: dict[str, tuple[float, dict[str, int]]] = {
     "h": (3600.0, {"s": 1}),
 }
 _TERM = re.compile(r"(1|\D+?)(?:\^?([2-9]))?")
+
+
+def base_units(manifest: Manifest, simulation: Simulation) -> dict[str, dict[str, str] | None]:
+    """For each unit that a variable has. One that only blocks use is as their FMUs define it."""
+    reals = [each for each in manifest.variables if not each.boolean]
+    of_grid = {each.unit for each in reals if not each.name.startswith("block_")}
+    of_blocks = Describer(simulation).block_units
+    return {
+        unit: of_blocks[unit] if unit in of_blocks.keys() - of_grid else base_unit(unit)
+        for unit in sorted({each.unit for each in reals})
+    }
 
 
 def base_unit(name: str) -> dict[str, str] | None:

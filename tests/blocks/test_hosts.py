@@ -154,6 +154,20 @@ def test_the_python_export_carries_a_block(lag, write, tmp_path):
     host.fmu.freeInstance()
 
 
+def test_an_export_passes_on_a_blocks_units_and_needs(lag, write, tmp_path):
+    horses = '<Unit name="hp"><BaseUnit kg="1" m="2" s="-3" factor="745.7"/></Unit>'
+    table = block(lag(y="hp", definitions=horses), 0.02, {"u": "bus_7.vm"}, {"y": "port_svc.p"})
+    export(write(table, interface={"outputs": ["block_lag.y"]}), tmp_path / "grid.fmu")
+    folder = fmpy.extract(tmp_path / "grid.fmu", tmp_path / "unpacked")
+    units = {
+        each.name: each.baseUnit for each in fmpy.read_model_description(folder).unitDefinitions
+    }
+    assert (units["hp"].kg, units["hp"].m, units["hp"].s, units["hp"].factor) == (1, 2, -3, 745.7)
+    documentation = tmp_path / "unpacked/documentation"
+    assert "a copy of lag.fmu" in (documentation / "externalDependencies.txt").read_text()
+    assert "lag (lag.fmu)" in (documentation / "index.html").read_text()
+
+
 def test_a_native_export_refuses_it(lag, write, tmp_path):
     done = command("fmu", write(block(lag())), "--native", "--out", tmp_path / "grid.fmu")
     assert done.status == 2

@@ -48,7 +48,7 @@ class Probe(UnitController):
     meanings = {"flow": "steam \\x0bto the `town`; positive when delivered"}
 
     def equations(self, wires):
-        self.define("flow", self.Gain * wires.omega, "t/fortnight")
+        self.define("flow", self.Gain * wires.omega, "t/fort\\x02night")
         self.lag("error", wires.slip + self.input("bias"), 1.0)
 
 class Series(BranchModel):
@@ -135,7 +135,7 @@ def test_every_unit_of_the_library_has_a_base_unit(every_signal, configs):
     units |= {unit for _, _, unit, *_ in every_signal}
     for page in configs.parent.glob("docs/models/*.md"):
         units |= set(re.findall(r"^\| `\w+` \| (\S+) \|", page.read_text("utf-8"), re.M))
-    assert {unit for unit in units if unit and base_unit(unit) is None} == {"t/fortnight"}
+    assert {unit for unit in units if unit and base_unit(unit) is None} == {"t/fort\x02night"}
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,7 @@ parameters = ["gen_1_1.probe.gain"]
     fmu = exported(study)
 
     assert validate_fmu(str(fmu)) == []
-    assert "t/fortnight" in caplog.text
+    assert "t/fort night" in caplog.text
     said = {v.name: v.description for v in fmpy.read_model_description(fmu).modelVariables}
     assert all(said.values())
     bus_7, unit = 'bus 7 (A<"& ]]>é, 230 kV)', "Unit gen_1_1 at bus 1 (G1, 20 kV)."

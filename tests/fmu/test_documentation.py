@@ -36,6 +36,9 @@ action = { type = "shed", target = "load_9_1", share = 0.1 }
 element = "load_9_1"
 name = "RECOVERY"
 
+[[profile]]
+file = "load.csv"
+
 [fmu]
 ramp = ["bus_7.dp"]
 """
@@ -52,6 +55,7 @@ def archive(request, write_study):
     study = write_study(more=MORE)
     raw, dyr = study.with_name("case.raw"), study.with_name("case.dyr")
     raw.write_text(raw.read_text().replace("'BUS 7 '", "'<script>'"))
+    study.with_name("load.csv").write_text("t,bus_9.dp\n0,0\n2,10\n")
     inputs = 'interface.inputs=["port_feeder.p", "bus_7.dp", "branch_7_8_1.closed"]'
     out = study.with_name("north.fmu")
     manifest = request.param(study, out, assignments=[inputs, f'grid.dynamics="{dyr}"'])
@@ -65,7 +69,8 @@ def test_the_page_has_the_study_and_the_interface(archive):
     page = files["documentation/index.html"].decode()
     rows = rows_of(page)
     for row in (
-        ["Made from", "study.toml, case.raw, case.dyr"],
+        ["Made from", "study.toml, case.raw, case.dyr, load.csv"],
+        ["Profiles", "load.csv: inputs follow these tables in time, apart from the host"],
         ["Size", "buses: 11; units: 4; loads: 2; ports: 1; branches: 12; shunts: 2"],
         ["Solver", "trapezoidal, with a step of 0.005 s"],
         ["port_feeder", "bus 7 (<script>, 230 kV)", "10", "current", "is one step old"],

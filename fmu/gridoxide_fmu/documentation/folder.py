@@ -63,14 +63,16 @@ def documentation_files(
 
 
 def _study_facts(simulation: Simulation, manifest: Manifest) -> dict[str, Any]:
+    study = simulation.study
     ramps = zip(manifest.inputs, ramping(simulation, manifest.inputs), strict=True)
     warnings = [*simulation.warnings, *cautions(simulation, manifest)]
     return {
-        "study": simulation.study,
+        "study": study,
         "exchange": simulation.exchange,
         "words": Describer(simulation),
         "files": [file.name for file in simulation.files],
-        "profiles": [Path(each["file"]).name for each in simulation.study["profile"]],
+        "profiles": [Path(each["file"]).name for each in study["profile"]],
+        "blocks": {each["name"]: Path(each["fmu"]).name for each in study["block"]},
         "ramps": {each.name for each, does_ramp in ramps if does_ramp},
         "warnings": [_shortened(_without_folders(each, simulation.files)) for each in warnings],
     }

@@ -15,7 +15,7 @@ _PACKAGES = {
 
 _ENTRY = """\
 This FMU was made with gridoxide, whose licence is below. That covers gridoxide's own code. It says
-nothing about the study, the grid data or any users' models in the FMU, which remain their owners'.
+nothing about the study, the grid data, or any users' models or other FMUs that this one holds.
 
 The other files in this folder are the licences of:
 

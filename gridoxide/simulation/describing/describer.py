@@ -94,6 +94,18 @@ class Describer:
         """The system's MVA, and its nominal frequency."""
         return self._system.grid.base_mva, self._system.grid.frequency
 
+    @property
+    def block_units(self) -> dict[str, dict[str, str]]:
+        """The attributes of each BaseUnit that the blocks' own FMUs give their outputs."""
+        blocks = self._system.script.blocks
+        units = (each.unit for block in blocks for each in block.attributes.values() if each.unit)
+        return {
+            printable(name): {base: str(power) for base, power in own.exponents.items()}
+            | {"factor": repr(own.factor), "offset": repr(own.offset)}
+            for name, own in units
+            if own
+        }
+
     def _element(self, name: str) -> str:
         prefix, _, rest = name.partition("_")
         if prefix == "relay":
@@ -102,10 +114,10 @@ class Describer:
         if prefix == "block":
             fmu = next(each.fmu for each in self._system.study.blocks if each.name == rest)
             return f"block {rest}: {fmu.name}"
-        if prefix in ("bus", "area", "system"):
-            return {"area": f"area {rest}", "system": "the whole grid"}.get(prefix) or self.place(
-                name
-            )
+        if prefix == "bus":
+            return self.place(name)
+        if prefix in ("area", "system"):
+            return f"area {rest}" if rest else "the whole grid"
         kind, row = self._rows(name)[0]
         noun, place = kind.noun, self.place(name)
         if isinstance(kind, Branches):
