@@ -13,7 +13,7 @@ from block_cases import BOLTED, KUNDUR, block, grid, last_at_each_time, rows_of_
 
 def by_hand(simulation, rate=50):
     """The compensator as a host's loop, with no FMU."""
-    centre, y = simulation.get("port_svc.vm"), 0.0
+    centre, y = gridoxide.Simulation(grid()).get("port_svc.vm"), 0.0
     for k in range(1, round(simulation.end * rate) + 1):
         now, size = k / rate, k / rate - (k - 1) / rate
         while simulation.advance_towards(now) and simulation.time < now - 1e-8:
@@ -36,6 +36,21 @@ def test_a_block_is_the_same_loop_written_by_hand(lag, version, method, rate):
     assert np.array_equal(rows, expected)
     assert rows[:, 3].min() < -30
     assert result.summary["warnings"] == []
+
+
+def test_a_port_waits_for_its_blocks_period_and_not_the_studys_exchange(lag):
+    events = [BOLTED[0] | {"t": 0.0}, BOLTED[1] | {"t": 0.06}]
+    hosted = grid(event=events)
+    hosted["interface"]["exchange"] = 0.05
+
+    rows = rows_of_run(grid(block=[block(lag(), 0.05)], event=events))
+    expected = rows_of_run(hosted, lambda simulation: by_hand(simulation, 20))
+    assert np.array_equal(last_at_each_time(rows), last_at_each_time(expected))
+
+
+def test_a_period_beyond_the_end_is_reported(lag):
+    (warning,) = gridoxide.run(grid(block=[block(lag(), 20.0)])).summary["warnings"]
+    assert "never reaches the first exchange of [[block]] 'lag' at 20 s" in warning
 
 
 def test_at_an_events_instant_a_block_sees_the_grid_before_it(lag):

@@ -4,11 +4,12 @@ import gc
 import tempfile
 from collections import Counter
 
+import fmpy
 import numpy as np
 import pytest
 
 import gridoxide
-from block_cases import BOLTED, Fault, block, grid, recorded, rows_of_run
+from block_cases import BOLTED, Fault, block, description, grid, recorded, rows_of_run, write_fmu
 
 
 def stumble(simulation):
@@ -142,3 +143,13 @@ def test_close_frees_at_once(lag, tmp_path):
     assert diary.read_text().split() == ["start", "terminate", "free"]
     with pytest.raises(gridoxide.InputError, match="has been closed"):
         simulation.advance_to(0.1)
+
+
+def test_an_fmu_that_starts_once_in_a_process_is_loaded_again(binary, tmp_path):
+    once = '<CoSimulation canBeInstantiatedOnlyOncePerProcess="true"'
+    xml = description(2, state=False).replace("<CoSimulation", once)
+    fmu = write_fmu(tmp_path / "once.fmu", xml, {fmpy.platform: binary(2)})
+    # With this fault, its output tells how often the binary has been started.
+    study = grid(block=[block(fmu, fault=Fault.RANDOM)], event=BOLTED)
+
+    assert np.array_equal(rows_of_run(study, stumble), rows_of_run(study))

@@ -65,6 +65,17 @@ def test_an_iterating_partner_gives_the_case_solved_as_one(lag, write, state, pe
     assert run.summary["warnings"] == []
 
 
+def test_a_partners_first_answer_starts_the_block_afresh(lag, write):
+    ports = [*grid()["port"], {"name": "a", "bus": 7, "from_load": False}]
+    helics = {"subscribe": {"port_a.p": "load"}}
+    run = federate(write(block(lag()), port=ports, helics=helics), sender("load", [(0.0, 40.0)]))
+
+    ports[1]["p"] = 40.0
+    expected = gridoxide.Simulation(grid(port=ports)).get("bus_7.vm")
+    assert run.rows[:, 1] == pytest.approx(expected, abs=1e-8)
+    assert run.rows[:, 3] == pytest.approx(0, abs=1e-5)
+
+
 def test_a_block_that_fails_stops_the_federation(lag, write):
     study = write(block(lag(), fault=Fault.ERROR, **{"from": 0.3}))
     with pytest.raises(gridoxide.SimulationError, match=r"valve stuck at 0\.3 s"):

@@ -125,6 +125,11 @@ class Script:
         """For a host that stops at the study's end. Others may advance past it."""
         end, events = self._study.solver.end, zip(self.labels, self._study.events, strict=False)
         late = [f"{label} at {e.t:.9g} s" for label, e in events if e.t > end + SAME_INSTANT]
+        late += [
+            f"the first exchange of {block.place} at {block.period:.9g} s"
+            for block in self._study.blocks
+            if block.period and block.period > end + SAME_INSTANT
+        ]
         if late:
             start = f"The run ends at {end:.9g} s, and so never reaches"
             cure = "Raise [solver] end, or change the time."
