@@ -52,6 +52,7 @@ nav:
           - guides/helics-trouble.md
           - guides/fmu.md
           - guides/native-fmu.md
+          - guides/modelica.md
           - guides/fmi3.md
           - guides/blocks.md
       - Model the grid:
@@ -69,6 +70,7 @@ nav:
       - examples/communication.md
       - examples/market.md
       - examples/openmodelica.md
+      - examples/district-heating.md
       - examples/recovery.md
       - examples/collapse.md
       - examples/north-south.md
@@ -95,6 +97,7 @@ nav:
           - reference/blocks.md
           - reference/fmu.md
           - reference/native-fmu.md
+          - reference/modelica.md
           - reference/fmi3.md
       - Method and evidence:
           - reference/method.md

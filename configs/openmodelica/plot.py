@@ -1,13 +1,13 @@
-"""Compares closed_loop.csv with the grid on its own, and draws closed_loop.png."""
+"""Compares the battery's loop with the grid on its own, and draws battery.png."""
 
 import matplotlib.pyplot as plt
-import numpy as np
+import pandas as pd
 
 import gridoxide
 
 alone = gridoxide.run("study.toml")
-loop = np.genfromtxt("closed_loop.csv", delimiter=",", names=True, deletechars="")
-freq, discharge = loop["study.loop.grid.system.freq"], -loop["study.loop.battery.p"]
+loop = pd.read_csv("build/BatteryLoop_res.csv")
+freq = loop["grid.system_freq"]
 print(f"Lowest frequency: {alone['system.freq'].min():.2f} Hz alone, {freq.min():.2f} Hz in loop")
 
 figure, (top, bottom) = plt.subplots(2, sharex=True, layout="constrained")
@@ -15,6 +15,6 @@ top.plot(alone.t, alone["system.freq"], color="grey", label="grid alone")
 top.plot(loop["time"], freq, label="with the battery")
 top.set(ylabel="Frequency, Hz")
 top.legend()
-bottom.plot(loop["time"], discharge)
+bottom.plot(loop["time"], -loop["battery.p"])
 bottom.set(xlabel="Time, s", ylabel="Battery's output, MW")
-figure.savefig("closed_loop.png")
+figure.savefig("battery.png")

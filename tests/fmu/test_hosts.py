@@ -1,4 +1,7 @@
-"""Each kind of FMU, in three independent hosts, gives the numbers of `gridoxide run`."""
+"""Each kind of FMU, in three independent hosts, gives the numbers of `gridoxide run`.
+
+So does the Modelica block.
+"""
 
 import json
 import os
@@ -14,7 +17,9 @@ from fmpy.validation import validate_fmu
 
 import gridoxide
 from fmu_host import array_names
+from gridoxide_fmu.modelica.export import export_modelica
 from gridoxide_fmu.native.export import export_native
+from modelica_tools import Program, rows_at
 from native_tools import need_libpython
 
 EXCHANGE, STEPS = 0.02, 150
@@ -58,6 +63,15 @@ oms_initialize("m")
 assert(oms_simulate("m") == 0)
 oms_terminate("m")
 oms_delete("m")
+"""
+
+MODELICA = """\
+model Commanded
+  Wecc.Grid grid(
+    exchange = 0.02, bus_4203_dp = if time < 1 then 0 else 300,
+    branch_4203_4204_1_closed = time < 2);
+  annotation(experiment(StopTime = 3, Interval = 0.02));
+end Commanded;
 """
 
 
@@ -163,3 +177,11 @@ def test_in_omsimulator(fmu, expected, python, openmodelica, read_omsimulator, t
     result = read_omsimulator(tmp_path / "result.csv")
     assert result["time"] == pytest.approx(EXCHANGE * np.arange(STEPS + 1))
     assert_equal([result[f"grid.{name}"][1:] for name in expected], expected)
+
+
+@pytest.mark.slow
+def test_as_a_block_in_omc(folder, expected, tmp_path):
+    export_modelica(folder / "commanded.toml", tmp_path / "Wecc")
+    _, result = Program.build(tmp_path, "Commanded", MODELICA, ["Wecc"]).run("-noEventEmit")
+    rows = rows_at(result, EXCHANGE * np.arange(1, STEPS + 1))
+    assert_equal([rows[f"grid.{name.replace('.', '_')}"] for name in expected], expected)

@@ -1,0 +1,1 @@
+"""A study as a block in a Modelica package, which drives the native FMU's binary."""
