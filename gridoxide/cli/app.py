@@ -1,5 +1,6 @@
 """Gathers the commands."""
 
+import gc
 import os
 import signal
 import sys
@@ -66,6 +67,9 @@ def _wanted_commands() -> list[EntryPoint]:
 
 
 def main() -> None:
+    if sys.argv[1:2] in (["run"], ["check"], ["federate"]):
+        # Their dense matrices are small, and OpenBLAS's idle threads spin.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app = typer.Typer(
         cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
     )
@@ -79,4 +83,8 @@ def main() -> None:
     # A request to stop unwinds as Ctrl-C does, so that results reach the disk.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with guarded_streams(FAILED):
-        command(prog_name="gridoxide")
+        try:
+            command(prog_name="gridoxide")
+        finally:
+            # Spares the exit a scan of every object.
+            gc.freeze()

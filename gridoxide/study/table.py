@@ -32,7 +32,12 @@ class Table(BaseModel):
     """A TOML table. Each field's description ends the sentence "Write ..." in messages."""
 
     model_config = ConfigDict(
-        frozen=True, strict=True, extra="forbid", allow_inf_nan=False, protected_namespaces=()
+        frozen=True,
+        strict=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        protected_namespaces=(),
+        defer_build=True,  # only a whole study is checked, so no table needs a checker of its own
     )
 
     heading: ClassVar[str]
