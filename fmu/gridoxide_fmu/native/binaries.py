@@ -27,7 +27,7 @@ def place_binaries(libraries: Mapping[Linker, bytes], identifier: str, fmi: int)
             _log.warning(
                 "The binary for Arm is in binaries/%s, as FMI 2 asks, but some hosts, such as "
                 "FMPy, look only in binaries/%s, which holds that for x86-64. For those, export "
-                "with --fmi 3, or on an Arm computer.",
+                "with --fmi 3, or on an Arm computer without --platform linux64.",
                 own.name,
                 own.old_name,
             )
