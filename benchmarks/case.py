@@ -19,6 +19,11 @@ _FINE_SPAN, _FINE_STEPS = 2.0, 4
 _FINE_LEAD_IN = 0.02
 # Among the words of an IEEEX1 record, after its bus, model and id.
 _REGULATOR_LIMITS = slice(8, 10)
+# Among the buses above 300 kV, from the best.
+_BEST_CONNECTED = {
+    "case_ACTIVSg10k": (30399, 11011, 26126, 26171),
+    "case_ACTIVSg70k": (22839, 13845, 23389, 26893),
+}
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,6 @@ class Case:
     step: float = 0.005
     outputs: tuple[str, ...] = (*BUS_OUTPUTS, "gen_*.delta", "gen_*.omega")
     solver: dict[str, Any] = field(default_factory=dict)  # further keys of [solver]
-    repeats: int = 5
-    stepwise: bool = False  # timed as a co-simulation drives it, with a call for each step
 
     @property
     def cores(self) -> int:
@@ -93,7 +96,11 @@ def matpower_case(name: str, bus: int, **changes: Any) -> Case:
 def coupled_case(name: str, buses: tuple[int, ...], **changes: Any) -> Case:
     """With a co-simulation's handful of outputs. The fault is at the first of `buses`."""
     outputs = (*(f"bus_{bus}.{each}" for bus in buses for each in ("vm", "va")), "system.freq")
-    return matpower_case(name, buses[0], outputs=outputs, stepwise=True, **changes)
+    return matpower_case(name, buses[0], outputs=outputs, **changes)
+
+
+def large_case(name: str) -> Case:
+    return coupled_case(name, _BEST_CONNECTED[name])
 
 
 def without_limits_or_damping_steps(case: Case, folder: Path) -> Case:

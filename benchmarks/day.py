@@ -1,12 +1,17 @@
 """A day with a load change every five minutes, by the adaptive method and by the fixed step."""
 
+import argparse
+import os
+import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks.case import Case, write_study
+from benchmarks.case import ROOT, Case, reference_case, write_study
+from benchmarks.isolation import isolated
 from benchmarks.ours import recorded
+from benchmarks.report import exit_status, machine, rounded, write_figures
 from benchmarks.trace import difference
 from gridoxide import Simulation
 from gridoxide.formats import read_network
@@ -14,6 +19,26 @@ from gridoxide.formats import read_network
 HOUR, DAY = 3600.0, 86400.0
 _CHANGE_EVERY = 300.0
 _SWING, _SCATTER = 0.03, 0.005  # of each area's load
+_PAGE, _MARK = ROOT / "docs" / "reference" / "performance.md", "<!-- day -->"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.day", description=__doc__)
+    parser.add_argument("--whole-day", action="store_true", help="24 h at the fixed step, not 1")
+    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
+    arguments, load = parser.parse_args(), os.getloadavg()[0]
+    day = isolated(time_day, reference_case("wecc240"), DAY if arguments.whole_day else HOUR)
+    gain = day["fixed_seconds"] / day["adaptive_seconds"]
+    text = (
+        f"rodas5p takes {rounded(day['day_seconds'])} s and {day['day_steps']:,} steps for the "
+        f"whole day. Over the first {day['hours']:g} h it is {rounded(gain)} times as fast as the "
+        f"fixed step, which takes {rounded(day['fixed_seconds'])} s, and lies within "
+        f"{day['apart']:.1e} pu of it.\n\nWall-clock time, {machine(load)}."
+    )
+    print(text)
+    if arguments.write:
+        write_figures(_PAGE, text, _MARK)
+    return exit_status({"20 times the fixed step": gain >= 20, "1e-4 pu": day["apart"] < 1e-4})
 
 
 def time_day(folder: Path, case: Case, compared: float) -> dict[str, Any]:
@@ -49,3 +74,7 @@ def _load_steps(times: list[float], areas: list[int]) -> list[dict[str, Any]]:
         for area, shares in zip(areas, np.diff(levels, prepend=0.0).tolist(), strict=True)
         for time, share in zip(times, shares, strict=True)
     ]
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -2,8 +2,6 @@
 
 import logging
 import os
-import re
-import resource
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -32,13 +30,3 @@ def _prepare(cores: int) -> None:
     logging.disable(logging.WARNING)
     if sys.platform == "linux":
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-cores:])
-
-
-def peak_megabytes() -> float:
-    """This process's largest resident set so far."""
-    if sys.platform == "linux":
-        # There, getrusage starts from the parent's peak.
-        return (
-            int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024e-6
-        )
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,11 +15,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.case import ROOT, coupled_case, matpower_case, reference_case, write_study
-from benchmarks.release import RELEASE, checked_out
+from benchmarks.release import RELEASE, checked_out, environment
 from benchmarks.report import exit_status, machine, median_and_error, table, write_figures
 
 _PAGE, _MARK = ROOT / "docs" / "reference" / "performance.md", "<!-- startup -->"
 _LARGEST_SHARE = 0.5
+_RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 _SET_UP = """
 import sys, time
 from gridoxide import Simulation
@@ -37,8 +37,7 @@ class Build:
     def __init__(self, source: Path, folder: Path, cpu: bool):
         self._folder, self._cpu = folder, cpu
         folder.mkdir()
-        self._environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join(str(source / each) for each in ("", "federate", "fmu")),
+        self._environment = environment(source) | {
             "GRIDOXIDE_CACHE": str(folder / "cache"),
             # An installation has bytecode, whatever this shell says of writing it.
             "PYTHONDONTWRITEBYTECODE": "",
@@ -93,8 +92,10 @@ def main() -> int:
         old = Build(checked_out(arguments.beside, scratch), scratch / "old", arguments.cpu)
         new = Build(ROOT, scratch / "new", arguments.cpu)
         print("Compiling both builds", file=sys.stderr)
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(_compile, (old, new), (scratch / "old", scratch / "new")))
+        cold = _compile(new, scratch)
+        megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * _RSS_BYTES / 1e6
+        is_met["the first command in a minute and 500 MB"] = cold < 60 and megabytes < 500
+        _compile(old, scratch)
         for label, (timed, case, turns) in rows.items():
             print(f"Running {label}", file=sys.stderr)
             measure = partial(timed, study=write_study(case.tables(), scratch))
@@ -105,6 +106,8 @@ def main() -> int:
     header = "Figure", "Turns", f"{arguments.beside}, s", "Later run, s", "Share"
     text = (
         f"{table((*header, 'New network, s', 'Share'), lines)}\n\n"
+        f"With an empty cache, the command takes {cold:.0f} s. Compiling takes up to "
+        f"{megabytes:.0f} MB.\n\n"
         f"{'CPU' if arguments.cpu else 'Wall-clock'} time, {machine(load)}."
     )
     print(text)
@@ -113,11 +116,13 @@ def main() -> int:
     return exit_status(is_met)
 
 
-def _compile(build: Build, folder: Path) -> None:
-    """A small MATPOWER case has the models and the reader of the large one."""
-    build.command(write_study(reference_case("npcc140").tables(), folder))
+def _compile(build: Build, folder: Path) -> float:
+    """Returns the first command's seconds."""
+    seconds = build.command(write_study(reference_case("npcc140").tables(), folder))
+    # A small MATPOWER case has the models and the reader of the large one.
     for case in (reference_case("activsg2000"), matpower_case("case9", 5)):
         build.set_up(write_study(case.tables(), folder))
+    return seconds
 
 
 def _turn(measure: Callable[[Build], float], old: Build, new: Build) -> tuple[float, ...]:

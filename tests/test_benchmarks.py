@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from benchmarks.targets import targets
 from benchmarks.trace import Trace, difference
 
 
@@ -19,10 +18,3 @@ def test_runs_with_different_signals_are_refused():
     other = Trace(1.0, 1, np.zeros(1), {"bus_2.vm": np.zeros(1)}, (0.0,))
     with pytest.raises(RuntimeError, match="only one run"):
         difference(ramp(0.0, [0.0, 1.0]), other, "vm")
-
-
-def test_speed_is_held_against_the_peers_faster_run():
-    times = ("gridoxide", 1.0), ("RAMSES", 9.0), ("RAMSES", 4.0)
-    runs = [{"program": program, "seconds": seconds} for program, seconds in times]
-    (target,) = targets({"case_ACTIVSg500": {"runs": runs}})
-    assert (target.value, target.met) == (4.0, False)

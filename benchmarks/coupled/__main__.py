@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.case import ROOT, Case, coupled_case, reference_case, write_study
+from benchmarks.case import ROOT, Case, large_case, reference_case, write_study
 from benchmarks.coupled import runs
 from benchmarks.coupled.runs import WAYS, Way
 from benchmarks.release import RELEASE, checked_out
@@ -30,7 +30,7 @@ def main() -> int:
     arguments = parser.parse_args()
     cases = {
         "activsg2000": replace(reference_case("activsg2000"), outputs=("system.freq",)),
-        "case_ACTIVSg10k": coupled_case("case_ACTIVSg10k", (30399, 11011, 26126, 26171)),
+        "case_ACTIVSg10k": large_case("case_ACTIVSg10k"),
     }
     lines: list[tuple[str, ...]] = []
     is_met: dict[str, bool] = {}

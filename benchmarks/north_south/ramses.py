@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.ramses_peer import KV, record, simulate
+from benchmarks.peers.ramses import KV, record, simulate
 from benchmarks.trace import Trace, Values
 from gridoxide.devices.branch.kind import Branches
 from gridoxide.devices.unit.kind import Units

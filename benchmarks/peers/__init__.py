@@ -1,0 +1,1 @@
+"""Error against time, for gridoxide and for other programs."""
