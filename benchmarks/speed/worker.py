@@ -124,8 +124,11 @@ def _peak_megabytes() -> float:
 def serve(cpu: bool) -> None:
     logging.disable(logging.WARNING)  # remarks on the cases' data
     worker = Worker(cpu)
-    while sys.stdin.buffer.peek():
-        method, arguments = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            method, arguments = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         pickle.dump(getattr(worker, method)(*arguments), sys.stdout.buffer)
         sys.stdout.flush()
 
