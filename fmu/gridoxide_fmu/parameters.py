@@ -45,9 +45,19 @@ def list_parameters(simulation: Simulation, path: Path) -> list[Parameter]:
             chosen |= simulation.parameters(pattern)
         except InputError as error:
             raise InputError(f"{path}: [fmu] parameters: {error}") from None
-    if twice := [each.name for each in simulation.inputs if each in chosen]:
+    names = {each.name for each in chosen}
+    for key, signals in (("inputs", simulation.inputs), ("outputs", simulation.outputs)):
+        if twice := [each.name for each in signals if each.name in names]:
+            raise InputError(
+                f"{path}: {twice[0]} is under both [fmu] parameters and [interface] {key}.\n"
+                "Keep one."
+            )
+    if twice := sorted(
+        {each.name for each in simulation.inputs} & {each.name for each in simulation.outputs}
+    ):
         raise InputError(
-            f"{path}: {twice[0]} is under both [fmu] parameters and [interface] inputs.\nKeep one."
+            f"{path}: {twice[0]} is under both [interface] inputs and outputs, and an FMU's "
+            "variables must differ in name.\nKeep one."
         )
     return listed + [
         Parameter(**vars(each), description=describer.signal(each.name, "parameter"), start=value)

@@ -1,5 +1,6 @@
 """Writes modelDescription.xml for FMI 3.0."""
 
+from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement
 
 from gridoxide import Describer, Simulation
@@ -60,7 +61,12 @@ def _add_entry(listed: Element, entry: Entry, describer: Describer) -> None:
     first = entry.members[0]
     text = first.description
     if entry.is_array:
-        meaning = describer.attribute(first.name, entry.causality)
+        kinds = defaultdict[str, dict[str, None]](dict)
+        for each in entry.members:
+            kind = each.name.partition(".")[0].partition("_")[0]
+            kinds[describer.attribute(each.name, entry.causality)][kind] = None
+        parts = [f"For {', '.join(own)}: {words}" for words, own in kinds.items()]
+        meaning = " ".join(parts if len(kinds) > 1 else kinds)
         text = f"{meaning} One for each signal in {entry.name}.names."
     kind = "Boolean" if first.boolean else "Float64"
     variable = _add(listed, kind, entry.name, text, entry.causality, entry.variability)

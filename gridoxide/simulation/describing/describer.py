@@ -33,6 +33,13 @@ class Describer:
             if element == f"block_{block.table.name}":
                 own = block.attributes[attribute]
                 return _sentence(own.meaning.rstrip(".") or f"the output {own.name} of its FMU")
+        for port in self._system.study.ports if use == "input" else ():
+            if element == f"port_{port.name}" and attribute in ("p", "q") and port.scale != 1:
+                return (
+                    f"The partner's {'re' * (attribute == 'q')}active power, at the voltage last "
+                    f"published; positive when {'drawn' if port.scale > 0 else 'generated'}. The "
+                    f"grid takes {port.scale:g} times it as the power drawn."
+                )
         if "." not in attribute:
             entry = own_attributes().get((use, element.partition("_")[0], attribute))
             return _sentence(entry.meaning if entry else f"the {use} {attribute} of its models")

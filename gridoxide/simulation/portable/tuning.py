@@ -29,6 +29,7 @@ from gridoxide.system.system import System
 
 _MOVES_START = "moves the starting point"
 _SAME = 1e-9  # a residual that moves less than this has only been rounded differently
+_MOST_NAMES = 8
 _TRIAL_SHARE = 1e-2
 _ARGUMENTS = "ptr %engine, ptr %given"
 _FIELDS = {
@@ -101,7 +102,7 @@ def _refuse(system: System, unfit: list[tuple[str, str]]) -> None:
     for name, reason in unfit:
         reasons[reason].append(name)
     if reasons:
-        lines = [f"  A change {reason}: {listing(names)}." for reason, names in reasons.items()]
+        lines = [f"  A change {reason}: {_by_field(names)}." for reason, names in reasons.items()]
         raise InputError(
             "\n".join(
                 [
@@ -112,6 +113,14 @@ def _refuse(system: System, unfit: list[tuple[str, str]]) -> None:
                 ]
             )
         )
+
+
+def _by_field(names: list[str]) -> str:
+    """A long list names each field once, since that is what a pattern must leave out."""
+    fields = dict.fromkeys(name.partition(".")[2] for name in names)
+    return (
+        listing(names) if len(names) <= _MOST_NAMES else ", ".join(f"*.{each}" for each in fields)
+    )
 
 
 class _Device:

@@ -1,5 +1,6 @@
 """An FMI 3 FMU's arrays, tunable parameters, terminals and messages."""
 
+import re
 from ctypes import c_char_p, c_double, c_uint32
 from importlib.resources import files
 from zipfile import ZipFile
@@ -7,6 +8,7 @@ from zipfile import ZipFile
 import fmpy
 import numpy as np
 import pytest
+import tomli_w
 from fmpy.fmi1 import FMICallException
 from fmpy.fmi3 import fmi3Warning
 from fmpy.validation import validate_fmu
@@ -167,6 +169,47 @@ def test_a_value_that_its_model_cannot_take_is_reported_and_read_back_as_it_stay
     assert status == fmi3Warning and host.get("gen_2_1.genrou.h") == before
     ((_, warning),) = host.messages
     assert warning.startswith("At t = 0 s, gen_2_1.genrou.h cannot be -1, since that breaks a rule")
+
+
+def test_a_parameter_reads_as_an_event_has_set_it_and_can_be_set_back(write_study, open_fmu):
+    study = write_study(
+        STUDY.replace('"bus_8.vm", ', '"*.p", "bus_8.vm", ').replace(
+            "bus = 9", "bus = 9\nscale = -2"
+        ),
+        '[[event]]\nt = 0.12\ntype = "set"\ntarget = "gen_1_1.sexs.k"\nvalue = 100.0\n',
+    )
+    export_native(study, study.with_name("grid.fmu"), fmi=3)
+    host, simulation = open_fmu(study.with_name("grid.fmu")).start(), gridoxide.Simulation(study)
+    for time, gain in ((0.0, 50.0), (0.2, 100.0)):
+        assert host.get("gen_1_1.sexs.k") == gain
+        host.set("gen_1_1.sexs.k", 50.0)
+        simulation.set("gen_1_1.sexs.k", 50.0)
+        simulation.set_port("b", 0.0, 0.0)
+        host.step(0.2)
+        simulation.advance_to(time + 0.2)
+    assert_shows(host, simulation)
+    # Each description gives the sign that its own signals have.
+    assert "positive when generated. The grid takes -2" in host.variables["port_b.p"].description
+    mixed = host.variables["*.p"].description
+    assert re.search("For gen.*generated", mixed) and re.search("For load.*drawn", mixed)
+
+
+def test_a_limit_that_is_set_below_the_start_is_a_step_from_it(host):
+    host.start(values={"gen_1_1.sexs.emax": 1.0}).step(0.05)
+    assert host.get("gen_1_1.efd") == pytest.approx(1.0)
+    assert host.messages[0][1].startswith("gen_1_1.sexs.emax was set during initialisation")
+
+
+def test_a_name_that_two_variables_would_have_is_refused(write_study):
+    fields = dict.fromkeys(["tr", "tb", "tc", "switch", "e1", "se1", "e2", "se2", "kf"], 0)
+    fields |= {"ka": 40, "ta": 0.1, "vrmax": 9, "vrmin": -9, "ke": 0, "te": 0.5, "tf1": 1}
+    model = tomli_w.dumps({"model": [{"unit": "gen_2_1", "name": "ESDC1A", "fields": fields}]})
+    text = STUDY.replace('"bus_8.vm"', '"gen_2_1.esdc1a.ke"').replace(
+        "gen_1_1.sexs.k", "*.esdc1a.ke"
+    )
+    study = write_study(text, model)
+    with pytest.raises(gridoxide.InputError, match=r"ke is under both .*parameters and .*outputs"):
+        export_native(study, study.with_name("grid.fmu"), fmi=3)
 
 
 def test_both_limits_may_move_past_the_old_ones(host):

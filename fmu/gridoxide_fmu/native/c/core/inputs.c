@@ -12,6 +12,8 @@ static bool is_port_power(const Instance *self, size_t slot) {
 bool take_answer(Instance *self, size_t slot) {
     if (!is_port_power(self, slot)) return false;
     self->progress.applied[slot] = NAN;
+    bool is_outdated = self->progress.sight == OUTDATED && !SECTION(self, const bool, IS_LAGGING)[slot];
+    self->progress.answered_vm[slot] = is_outdated ? self->progress.seen_vm[slot] : -1;
     self->progress.answers_changes = self->progress.shows_changes;
     self->progress.is_answered = true;
     return true;
@@ -69,9 +71,13 @@ static bool has_port_due(const Instance *self, Turn turn, bool all_ports) {
 
 /* One that ramps reaches its value at `until`. */
 static void apply_input(Instance *self, int input, double until) {
+    const Progress *progress = &self->progress;
+    bool is_answer = __builtin_isnan(progress->applied[input]);
+    if (is_answer) *self->engine.ports_stated_vm.at = progress->answered_vm[input];
     self->code->set_input(&self->engine, SECTION(self, const int64_t, INPUT_INDICES)[input],
-                          self->progress.inputs[input],
+                          progress->inputs[input],
                           SECTION(self, const bool, RAMPS)[input] ? until : -INFINITY);
+    *self->engine.ports_stated_vm.at = -1;
 }
 
 /* Returns the engine's status. `has_others`: changes that are not a port's await a solution. */

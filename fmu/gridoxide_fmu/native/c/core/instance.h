@@ -18,6 +18,8 @@ enum { TIME_SLOT = FIRST_PARAMETER + PARAMETERS };
 enum { STEP_PARAMETER, FIRST_EVENT_PARAMETER };
 enum { FIRST_MODEL_PARAMETER = FIRST_EVENT_PARAMETER + 2 * EVENTS };
 
+typedef enum { UNSEEN, SEEN, OUTDATED } Sight;
+
 /* All that changes, besides the engine's saved memory. It has no pointer and no padding. */
 typedef struct {
     int64_t mode;
@@ -27,12 +29,17 @@ typedef struct {
     int64_t answers_changes; /* a port's power has been set after a read that did */
     int64_t was_read;        /* at this instant */
     int64_t is_retuned;      /* a parameter has been set, and has not yet acted */
+    int64_t steps_from_start; /* every model's parameter that the host has changed does */
+    int64_t sight;           /* what the host has seen of this instant: a `Sight` */
+    int64_t has_had_event;   /* at this instant */
     int64_t event_rounds;    /* in a row, that asked for another */
     double start_time, stop_time, time;
     double inputs[INPUTS + 1];  /* as the host has set them */
     double applied[INPUTS + 1]; /* as the engine has them; NaN for a port that has been set since */
     double first_read[INPUTS + 1];    /* the inputs that this instant's first read showed */
     int64_t has_acted[INPUTS + 1];    /* since the last step that reached its end */
+    double seen_vm[INPUTS + 1];       /* at a port's bus, when the sight became outdated */
+    double answered_vm[INPUTS + 1];   /* that, for a power set since; or else negative */
     double parameters[PARAMETERS];    /* as the host has set them */
     double tuned[PARAMETERS];         /* as the engine has been given them */
 } Progress;
@@ -140,7 +147,13 @@ bool any_switch_is_due(const Instance *self);
 int64_t apply_inputs(Instance *self, double until, bool all_ports);
 int64_t commit_inputs(Instance *self, double until, bool all_ports);
 
+/* sight.c */
+void outdate_sight(Instance *self);
+void close_instant(Instance *self);
+
 /* parameters.c */
+bool waits_for_start(const Instance *self, int parameter);
+void follow_engine(Instance *self, size_t parameter);
 bool is_tunable(const Instance *self, size_t parameter);
 bool shape_start(Instance *self);
 bool step_from_start(Instance *self);

@@ -96,8 +96,7 @@ static void warn_of_first_steps(Instance *self) {
         if (self->progress.inputs[input] != SECTION(self, const double, INPUT_STARTS)[input])
             warn(self, format, TEXT_OF(self, NAMES, input));
     for (int at = FIRST_MODEL_PARAMETER; at < PARAMETERS; at++)
-        if (SECTION(self, const bool, MOVES_START)[at - FIRST_MODEL_PARAMETER] &&
-            self->progress.parameters[at] != SECTION(self, const double, PARAMETER_STARTS)[at])
+        if (waits_for_start(self, at) && is_tunable(self, at))
             warn(self, format, TEXT_OF(self, NAMES, FIRST_PARAMETER + at));
 }
 

@@ -15,11 +15,32 @@ static bool is_new(const Instance *self, int parameter) {
     return self->progress.parameters[parameter] != self->progress.tuned[parameter];
 }
 
-/* Ahead of the engine's `begin`. Those that would move the start wait, to act as steps from it. */
+/* Whether the host has changed a model's parameter that then acts as a step from the start. */
+bool waits_for_start(const Instance *self, int parameter) {
+    const Progress *progress = &self->progress;
+    return progress->parameters[parameter] != SECTION(self, const double, PARAMETER_STARTS)[parameter] &&
+           (progress->steps_from_start || SECTION(self, const bool, MOVES_START)[parameter - FIRST_MODEL_PARAMETER]);
+}
+
+/* Returns 0, or 1 + the number of an objection. */
+static int64_t tune_start(Instance *self) {
+    Progress *progress = &self->progress;
+    const double *starts = SECTION(self, const double, PARAMETER_STARTS);
+    for (int at = FIRST_MODEL_PARAMETER; at < PARAMETERS; at++)
+        progress->tuned[at] = waits_for_start(self, at) && is_tunable(self, at) ? starts[at] : progress->parameters[at];
+    return gridoxide_tune(&self->engine, progress->tuned + FIRST_MODEL_PARAMETER);
+}
+
+/* Ahead of the engine's `begin`. Where the values do not suit the start, those that can wait. */
 bool shape_start(Instance *self) {
     Progress *progress = &self->progress;
     const double *parameters = progress->parameters;
-    int64_t objection = gridoxide_tune(&self->engine, parameters + FIRST_MODEL_PARAMETER);
+    progress->steps_from_start = false;
+    int64_t objection = tune_start(self);
+    if (objection) {
+        progress->steps_from_start = true;
+        objection = tune_start(self);
+    }
     if (objection)
         return REFUSE(self, "%s. Give a value nearer to its start, or set it in the study and "
                             "export again.", TEXT_OF(self, OBJECTIONS, objection - 1));
@@ -31,16 +52,18 @@ bool shape_start(Instance *self) {
         const double *time_and_switch = parameters + FIRST_EVENT_PARAMETER + 2 * event;
         self->engine.events_time.at[event] = time_and_switch[1] ? time_and_switch[0] : INFINITY;
     }
-    for (int at = FIRST_MODEL_PARAMETER; at < PARAMETERS; at++) {
-        bool waits = SECTION(self, const bool, MOVES_START)[at - FIRST_MODEL_PARAMETER];
-        progress->tuned[at] = waits ? SECTION(self, const double, PARAMETER_STARTS)[at] : parameters[at];
-    }
     progress->is_retuned = false;
     return true;
 }
 
 static double held(const Instance *self, int parameter) {
     return self->engine.devices_parameters.at[input_for(self, parameter) - FIRST_PARAMETER_INPUT];
+}
+
+/* An event or a controller may have changed it. */
+void follow_engine(Instance *self, size_t parameter) {
+    if (is_tunable(self, parameter) && is_under_way(self) && !is_new(self, parameter))
+        self->progress.parameters[parameter] = self->progress.tuned[parameter] = held(self, parameter);
 }
 
 /* False if its model cannot take it. The engine's notice of that is dropped. */

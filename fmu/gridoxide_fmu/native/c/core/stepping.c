@@ -83,6 +83,7 @@ bool step(Instance *self, const char *call, double time, double size, Landing *l
     double end = time + size > progress->time ? time + size : progress->time;
     bool is_watchful = self->uses_event_mode || self->may_return_early;
     int64_t status = commit_inputs(self, end, true);
+    close_instant(self);
     self->has_outputs = false;
     if (!has_failed(status))
         status = is_watchful ? advance_watchfully(self, end, landing) : advance_straight(self, end);
@@ -98,6 +99,8 @@ bool step(Instance *self, const char *call, double time, double size, Landing *l
 
 /* Inputs jump here, even those that ramp in a step. */
 static bool act_now(Instance *self) {
+    outdate_sight(self);
+    self->progress.has_had_event = true;
     int64_t status = commit_inputs(self, -INFINITY, false);
     self->has_outputs = false;
     if (!has_failed(status)) status = finish_instant(self);

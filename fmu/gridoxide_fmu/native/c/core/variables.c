@@ -40,8 +40,9 @@ static bool is_output(uint32_t slot) { return slot - FIRST_OUTPUT < (unsigned)OU
 static double *place_of(Instance *self, uint32_t slot) {
     if (is_output(slot)) return &self->engine.journal_readings.at[slot - FIRST_OUTPUT];
     if (slot == TIME_SLOT) return &self->progress.time;
-    if (slot >= FIRST_PARAMETER) return &self->progress.parameters[slot - FIRST_PARAMETER];
-    return &self->progress.inputs[slot];
+    if (slot < FIRST_PARAMETER) return &self->progress.inputs[slot];
+    follow_engine(self, slot - FIRST_PARAMETER);
+    return &self->progress.parameters[slot - FIRST_PARAMETER];
 }
 
 static void copy_out(Instance *self, Access access, Slots slots, char *into) {
@@ -67,6 +68,8 @@ bool get(Instance *self, Access access) {
             if (is_stale && !refresh_outputs(self)) return false;
             copy_out(self, access, slots, into);
         }
+        if (access.type == REAL && is_output(*slots.at) && self->uses_event_mode && is_under_way(self))
+            self->progress.sight = SEEN;
         into += variable.count * access.value_size;
     }
     return true;
