@@ -28,7 +28,7 @@ OUTPUTS = ["bus_7.vm", "gen_1_1.delta", "port_svc.q_drawn"]
 SVC = {"gain": 800.0, "lag": 0.05, "centre": "port_svc.vm"}
 
 
-def compile_binary(version, folder):
+def compile_binary(version, folder, *more):
     """FMPy wants every function of the standard, so those that lag.c lacks return an error."""
     headers = Path(fmpy.__file__).parent / "c-code"
     every = re.findall(
@@ -39,7 +39,7 @@ def compile_binary(version, folder):
         "".join(f"__attribute__((weak)) int {name}() {{ return 3; }}\n" for name in every)
     )
     flags = "-shared", "-fPIC", "-ffp-contract=off", f"-DVERSION={version}", f"-I{headers}"
-    run(need("cc"), *flags, SOURCE, rest, "-o", binary)
+    run(need("cc"), *flags, SOURCE, rest, *more, "-o", binary)
     return binary.read_bytes()
 
 
@@ -68,7 +68,8 @@ def description(version, u="pu", y="Mvar", definitions="", state=True, more=""):
             lines.append(f'<Float64 name={head}><Dimension start="3"/></Float64>')
     token, saves = ("guid", "FMUstate") if version == 2 else ("instantiationToken", "FMUState")
     return f"""<fmiModelDescription fmiVersion="{version}.0" modelName="lag" {token}="lag">
-<CoSimulation modelIdentifier="lag" canGetAndSet{saves}="{str(state).lower()}"/>
+<CoSimulation modelIdentifier="lag" canHandleVariableCommunicationStepSize="true"
+ canGetAndSet{saves}="{str(state).lower()}"/>
 <UnitDefinitions>{definitions}</UnitDefinitions>
 <ModelVariables>{"".join(lines)}</ModelVariables><ModelStructure/></fmiModelDescription>"""
 

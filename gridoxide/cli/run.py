@@ -9,6 +9,8 @@ import gridoxide
 from gridoxide.cli.console import reporting, verdict_lines
 from gridoxide.cli.studies import Assignments, ReportFile, StudyFile, open_study
 
+_MOST_BLOCK_ACTIONS = 20  # that are printed, since a block may switch at every exchange
+
 
 def run(
     study: StudyFile,
@@ -73,5 +75,13 @@ def _describe(summary: dict[str, Any], *files: Path | None) -> str:
         f"its condition began at {action['crossed_at']:.9g} s."
         for action in summary["relay_actions"]
     ]
+    actions = summary.get("block_actions", [])
+    lines += [
+        f"Block {each['name']} set {each['action']['target']} to "
+        f"{str(each['action']['value']).lower()} at {each['t']:.9g} s."
+        for each in actions[:_MOST_BLOCK_ACTIONS]
+    ]
+    if (more := len(actions) - _MOST_BLOCK_ACTIONS) > 0:
+        lines.append(f"Blocks operated switches {more:,} more times. --json lists them all.")
     lines += verdict_lines(summary)
     return "\n".join(lines + [f"Wrote {file}." for file in files if file])

@@ -10,8 +10,9 @@ from zipfile import ZipFile
 
 from fmpy import read_model_description
 
-from gridoxide.errors import InputError, listing, suggestion
-from gridoxide.fmi.units import BASE_UNITS, Definition, Unit
+from gridoxide.errors import InputError, listing, printable, suggestion
+from gridoxide.fmi.unit_names import BASE_UNITS, Definition
+from gridoxide.fmi.units import Unit
 
 Kind = Literal["real", "integer", "boolean", "text", "other"]
 _KINDS: dict[str, Kind] = {
@@ -21,6 +22,9 @@ _KINDS: dict[str, Kind] = {
     "Binary": "other",
     "Clock": "other",
 }
+_DESCRIPTION = "modelDescription.xml"
+_LARGEST_FLOAT32 = 3.4028235e38
+_LARGEST_WHOLE = 2**53 - 1  # values travel as floats, which hold none beyond it exactly
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,7 @@ class Variable:
     unit: Unit | None
     element: int  # counted from 0, row by row
     starts: tuple[str, ...]  # of each element of its array
+    items: dict[str, int]  # of an enumeration
 
     @property
     def kind(self) -> Kind:
@@ -45,13 +50,30 @@ class Variable:
     def is_number(self) -> bool:
         return self.kind not in ("text", "other")
 
+    @property
+    def takes(self) -> str:
+        """In words, the values that it holds."""
+        if self.items:
+            return f"one of {listing([f'{name!r} ({n})' for name, n in self.items.items()], 20)}"
+        if self.kind == "integer":
+            return "a whole number from {} to {}".format(*self._range)
+        real = f"a real number{' within ±3.4e38' * (self.type == 'Float32')}"
+        return real if self.kind == "real" else "true or false"
+
     def holds(self, value: float) -> bool:
         """Whether its type can, since C would silently wrap a whole number around."""
-        if self.kind != "integer":
-            return self.kind == "real" or value in (0, 1)
+        if self.kind == "real":
+            return self.type != "Float32" or abs(value) <= _LARGEST_FLOAT32
+        if self.items or self.kind != "integer":
+            return value in (self.items.values() or (0, 1))
+        lowest, highest = self._range
+        return bool(lowest <= value <= highest) and value == int(value)
+
+    @property
+    def _range(self) -> tuple[int, int]:
         bits = 32 if self.type == "Integer" else int(self.type.partition("Int")[2])
         lowest = 0 if self.type.startswith("U") else -(2 ** (bits - 1))
-        return bool(lowest <= value < lowest + 2**bits) and value == int(value)
+        return max(lowest, -_LARGEST_WHOLE), min(lowest + 2**bits - 1, _LARGEST_WHOLE)
 
 
 class Description:
@@ -62,10 +84,13 @@ class Description:
         try:
             with ZipFile(path) as archive:
                 self.files = archive.namelist()
-                root = ElementTree.fromstring(archive.read("modelDescription.xml"))
+                _check_layout(path, self.files)
+                root = ElementTree.fromstring(archive.read(_DESCRIPTION))
             is_fmi1 = root.get("fmiVersion") == "1.0"
             # Many FMUs that run well break the schema in some small way.
             model: Any = None if is_fmi1 else read_model_description(path, validate=False)
+        except InputError:
+            raise
         except Exception as error:  # FMPy raises plain ones
             raise InputError(
                 f"{path.name} is damaged, or is no FMU: {error!s:.200}. Export or copy it again."
@@ -85,6 +110,7 @@ class Description:
         self.log_categories: list[str] = [each.name for each in model.logCategories]
         self.saves_state = bool(offer.canGetAndSetFMUstate)
         self.is_once_per_process = bool(offer.canBeInstantiatedOnlyOncePerProcess)
+        self.has_fixed_step = not offer.canHandleVariableCommunicationStepSize
         self.internal_step = float(offer.fixedInternalStepSize or 0)
         units = {each.name: _definition(each.baseUnit) for each in model.unitDefinitions}
         relative = _relative_quantities(root)
@@ -115,9 +141,11 @@ class Description:
         unit, name = None, read.unit or (declared and declared.unit)
         if name:
             definition = units.get(name)
-            if definition and (is_relative or (declared and declared.relativeQuantity)):
+            is_relative = is_relative or bool(declared and declared.relativeQuantity)
+            if definition and is_relative:
                 definition = definition._replace(offset=0.0)
-            unit = Unit(name, definition)
+            unit = Unit(name, definition, is_relative)
+        items = {each.name: int(each.value) for each in declared.items} if declared else {}
         whole = "Integer" if self.version == 2 else "Int64"
         type_ = whole if read.type == "Enumeration" else read.type
         has_start = read.initial in ("exact", "approx") and read.variability != "constant"
@@ -129,7 +157,23 @@ class Description:
         for element, place in enumerate(places):
             index = f"[{','.join(map(str, place))}]" if place else ""
             known = read.valueReference, read.causality, takes_start, unit, element, starts
-            yield Variable(read.name + index, read.description or "", type_, *known)
+            yield Variable(read.name + index, read.description or "", type_, *known, items)
+
+
+def _check_layout(path: Path, files: list[str]) -> None:
+    """For the usual slips in zipping an FMU again."""
+    if crooked := [each for each in files if "\\" in each]:
+        raise InputError(
+            f"{path.name} has backslashes in its paths, as in {printable(crooked[0])}, which FMI "
+            "forbids. Zip it again with a tool that writes forward slashes, such as 7-Zip."
+        )
+    if _DESCRIPTION not in files:
+        if inner := [each for each in files if each.endswith(f"/{_DESCRIPTION}")]:
+            raise InputError(
+                f"{path.name} has {printable(min(inner, key=len))}, but that file must be at the "
+                "top of the archive. Zip what is in the folder, and not the folder."
+            )
+        raise InputError(f"{path.name} has no {_DESCRIPTION}, and so is no FMU.")
 
 
 def _definition(base: Any) -> Definition | None:

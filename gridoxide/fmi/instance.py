@@ -5,7 +5,14 @@ import shutil
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    chdir,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -17,6 +24,7 @@ from fmpy.fmi1 import FMICallException
 from gridoxide.errors import GridoxideError, InputError, listing
 from gridoxide.fmi.binary_faults import finalise_once_at_exit
 from gridoxide.fmi.description import Description
+from gridoxide.fmi.helper_libraries import keep_apart, unshare_statics
 from gridoxide.fmi.python_code import ENTRY_FILE, PythonCode
 from gridoxide.fmi.transfer import Transfer
 from gridoxide.writing import needing_room
@@ -27,6 +35,7 @@ _MOST_LINES, _LONGEST_LINE = 4, 400  # of the FMU's log, in a message
 _CHATTY = 5  # lines that an FMU logs while it starts, with nothing wrong
 # FMPy changes the present folder to load a binary, and pythonfmu's FMUs change `sys.modules`.
 _loading = threading.RLock()
+_PATIENCE = 2.0  # s, at closing, for another thread to leave another FMU's Python code
 
 Setting = tuple[Transfer, Sequence[float | str]]
 
@@ -43,7 +52,8 @@ class Instance:
         self._slave: Any = None
         self._log: deque[tuple[int, str]] = deque(maxlen=100)  # statuses and texts
         self._is_running = self._is_lost = self._is_closed = False
-        self._busy = threading.RLock()
+        is_python = ENTRY_FILE in description.files
+        self._busy = _loading if is_python else threading.RLock()
         self._states: list[Any] = []
         self._binary = _binary(description)
         with ExitStack() as stack:
@@ -51,7 +61,11 @@ class Instance:
                 self._folder = folder = Path(mkdtemp(prefix="gridoxide-"))
                 stack.callback(shutil.rmtree, folder, ignore_errors=True)
                 _unpack(description.path, folder)
-            self._python = PythonCode(folder) if ENTRY_FILE in description.files else None
+                if description.is_once_per_process and not is_python:
+                    unshare_statics(folder, folder / self._binary)
+                with _loading:
+                    self.shared_libraries = keep_apart(folder, folder / self._binary)
+            self._python = PythonCode(folder) if is_python else None
             self._logger = self._make_logger()
             self._load()
             stack.pop_all()
@@ -60,8 +74,11 @@ class Instance:
 
     def start(self, time: float, parameters: Setting, inputs: Setting) -> None:
         """Make a new instance and initialise it. Many FMUs do not reset rightly."""
-        with self._calling():
+        with self._busy:
             self._free()
+            if self._python:
+                self._python.renew()
+        with self._calling():
             if self._is_lost or (self._description.is_once_per_process and self._is_used):
                 self._unload()
                 self._load()
@@ -78,10 +95,10 @@ class Instance:
             self._is_running = True
             self._hush()
 
-    def step(self, time: float, until: float, inputs: Setting) -> None:
+    def step(self, time: float, size: float, inputs: Setting) -> None:
         with self._calling():
             inputs[0].set(self._slave, inputs[1])
-            ending = self._slave.doStep(time, until - time, not self.saves_state)
+            ending = self._slave.doStep(time, size, not self.saves_state)
         if ending and (ending[1] or ending[2]):
             _, wants_end, _, reached = ending
             early = f"ends its step early, at {reached:.9g} s"
@@ -114,7 +131,7 @@ class Instance:
 
     def close(self) -> None:
         """It leaves the binary alone if another thread is still inside it."""
-        if self._busy.acquire(blocking=False):
+        if self._busy.acquire(timeout=_PATIENCE if self._python else 0):
             self._free()
             self._unload()
             self._is_closed = True
@@ -181,12 +198,27 @@ class Instance:
         logger = {"callbacks" if is_fmi2 else "logMessage": self._logger}
         self._is_used = True
         try:
-            with _loading, self._python.instantiating() if self._python else nullcontext():
+            with _loading:
+                if self._python:
+                    self._python.import_entry()
                 # Some FMUs say why they fail only with logging on.
-                slave.instantiate(loggingOn=True, **logger)
+                if self._python and is_fmi2:
+                    self._instantiate_at(self._python.address)
+                else:
+                    slave.instantiate(loggingOn=True, **logger)
         except Exception as error:  # FMPy's is plain, and an FMU's Python may raise any
             cause = "" if type(error) is Exception else f" ({type(error).__name__}: {error})"
             raise self._failure(f"cannot be instantiated{cause}") from None
+
+    def _instantiate_at(self, resources: str) -> None:
+        """As FMPy does, but with this very address."""
+        slave, texts = self._slave, (self._name, self._description.token, resources)
+        name, token, address = (each.encode() for each in texts)
+        slave.component = slave.fmi2Instantiate(
+            name, fmi2.fmi2CoSimulation, token, address, ctypes.byref(self._logger), False, True
+        )
+        if not slave.component:
+            raise Exception("no instance")  # a plain one, like FMPy's
 
     def _hush(self) -> None:
         """Only an FMU that logs every call, since others log errors under no declared category."""
@@ -206,14 +238,18 @@ class Instance:
                 slave.terminate()
         # After a fatal status, FMI allows no call at all.
         if not self._is_lost:
-            getattr(slave, f"fmi{self._description.version}FreeInstance")(slave.component)
+            with self._own_modules():
+                getattr(slave, f"fmi{self._description.version}FreeInstance")(slave.component)
         slave.component, self._is_running = None, False
         self._log.clear()
+
+    def _own_modules(self) -> AbstractContextManager[None]:
+        return self._python.running() if self._python else nullcontext()
 
     @contextmanager
     def _calling(self) -> Iterator[None]:
         try:
-            with self._busy:
+            with self._busy, self._own_modules():
                 if self._is_closed:
                     raise InputError("the simulation has been closed. Make a new one.")
                 yield

@@ -14,6 +14,7 @@ from hashlib import blake2b
 from struct import Struct
 from typing import Any
 
+from gridoxide.errors import listing
 from gridoxide.fmi.description import Description, Variable
 from gridoxide.fmi.instance import FmuFailure, Instance
 from gridoxide.fmi.transfer import Transfer
@@ -53,6 +54,8 @@ class Player:
         # As the grid's clock counts, so that 1/60 s times 60 is exactly 1.
         fraction = Fraction(period).limit_denominator(10**9)
         self._period = fraction.as_integer_ratio() if float(fraction) == period else (period, 1)
+        # Differences of times vary in their last bits.
+        self._fixed_step = period if description.has_fixed_step else None
         self._warn, self._texts = warn, list(texts.values())
         self._parameters = Transfer([*parameters, *texts])
         self._inputs, self._outputs = Transfer(inputs), Transfer(outputs)
@@ -64,6 +67,12 @@ class Player:
         self._checking: list[_Saved] = []  # those that still take records
         self._wanted: bytes | None = None
         self._lasting: set[str] = set()  # warnings to repeat, since a rollback takes them back
+        if shared := self._instance.shared_libraries:
+            self._lasting.add(
+                f"ships {listing(shared)}, as another block in this process has, and may run that "
+                "one's copy and share its variables. Run one such block in a process, and screen "
+                "with --workers 1"
+            )
         self._said: list[str] = []  # in the last step
         self._saves_state, self._replayed = self._instance.saves_state, 0
 
@@ -141,8 +150,11 @@ class Player:
 
     def _step(self, number: int, row: bytes, seal: bytes) -> tuple[list[float], bytes]:
         self._at, inputs = None, (self._inputs, self._row.unpack(row))
+        time = self.time_after(number)
         try:
-            self._instance.step(self.time_after(number), self.time_after(number + 1), inputs)
+            self._instance.step(
+                time, self._fixed_step or self.time_after(number + 1) - time, inputs
+            )
             return self._sealed(seal + row)
         except FmuFailure:
             self._saved = {}  # an instance that has failed is not used again

@@ -5,21 +5,15 @@ import re
 from typing import NamedTuple
 
 from gridoxide.errors import InputError
-
-BASE_UNITS = "kg", "m", "s", "A", "K", "mol", "cd", "rad"
-
-
-class Definition(NamedTuple):
-    """As FMI has it: the value in base units is factor · value + offset."""
-
-    exponents: dict[str, int]  # those that are not 0
-    factor: float = 1.0
-    offset: float = 0.0
+from gridoxide.fmi.unit_names import Definition, define
 
 
 class Unit(NamedTuple):
+    """Of an FMU's variable."""
+
     name: str
     definition: Definition | None = None
+    is_relative: bool = False  # a difference, to which no offset applies
 
 
 class Conversion(NamedTuple):
@@ -33,69 +27,67 @@ class Conversion(NamedTuple):
         return Conversion(1 / self.factor, -self.offset / self.factor)
 
 
-_POWER, _DEGREE = {"kg": 1, "m": 2, "s": -3}, math.pi / 180
-_PREFIXES = {"": 1.0, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9}
-_WITH_PREFIXES = {
-    **dict.fromkeys(["W", "var", "VAr", "VAR", "Var", "VA", "V.A"], _POWER),
-    "V": _POWER | {"A": -1},
-    "A": {"A": 1},
-    "s": {"s": 1},
-    "Hz": {"s": -1},
-    "Hz/s": {"s": -2},
-}
-_BY_NAME = {
-    **{
-        prefix + name: Definition(exponents, factor)
-        for name, exponents in _WITH_PREFIXES.items()
-        for prefix, factor in _PREFIXES.items()
-    },
-    **dict.fromkeys(["1", "pu", "p.u."], Definition({})),
-    **dict.fromkeys(["deg", "degrees"], Definition({"rad": 1}, _DEGREE)),
-    "%": Definition({}, 0.01),
-    "rad": Definition({"rad": 1}),
-    "rad/s": Definition({"s": -1, "rad": 1}),
-    "rad/s2": Definition({"s": -2, "rad": 1}),
-}
-_ANGLE = re.compile(r"m?rad\b|deg\b|degrees?\b")
+_ANGLE = re.compile(r"(m?rad|deg|degrees?|rpm|rev)\b")
 # A shaft's turns say nothing of the grid's frequency, without its number of poles.
 _TURNS = re.compile(r"rpm|rev|min", re.IGNORECASE)
 _CURE = "If that is meant, give a factor in place of the units."
 
 
-def conversion(unit: Unit, target: str) -> Conversion:
-    """From a value in the FMU's `unit` to one in `target`."""
-    if unit.name == target:
+def conversion(unit: Unit, target: str | Unit) -> Conversion:
+    """From a value in the FMU's `unit` to one in `target`: the grid's, or another FMU's."""
+    other = Unit(target) if isinstance(target, str) else target
+    if isinstance(target, str) and re.search(r"\bdegree\b", target):
+        raise InputError(f"'{target}' is a temperature on its record's own scale. {_CURE}")
+    if unit.name == other.name and not (unit.definition and other.definition):
         return Conversion()
-    by_name = _BY_NAME.get(unit.name)
-    own, wanted = _in_cycles(unit.name, unit.definition or by_name), _BY_NAME.get(target)
-    wanted, by_name = _in_cycles(target, wanted), _in_cycles(unit.name, by_name)
-    if own and by_name and not _is_same(own, by_name):
-        raise InputError(f"the FMU defines '{unit.name}' otherwise than SI does. {_CURE}")
-    is_swapped = {_kind_of_power(unit.name), _kind_of_power(target)} == {"active", "reactive"}
+    if unit[:2] == other[:2]:
+        return Conversion()
+    is_frequency = "hz" in unit.name.lower() or "hz" in other.name.lower()
+    own, wanted = _meaning(unit, is_frequency), _meaning(other, is_frequency)
+    is_swapped = {_kind_of_power(unit.name), _kind_of_power(other.name)} == {"active", "reactive"}
     if not own or not wanted or own.exponents != wanted.exponents or is_swapped:
-        raise InputError(f"'{unit.name}' does not convert to '{target}'. {_CURE}")
-    return Conversion(own.factor / wanted.factor, own.offset / wanted.factor)
+        raise InputError(f"'{unit.name}' does not convert to '{other.name}'. {_CURE}")
+    offset = 0.0 if unit.is_relative or other.is_relative else own.offset - wanted.offset
+    return Conversion(own.factor / wanted.factor, offset / wanted.factor)
+
+
+def _meaning(unit: Unit, is_frequency: bool) -> Definition | None:
+    by_name = define(unit.name, is_own=False)
+    own = _with_radian(unit.name, unit.definition or by_name)
+    if is_frequency:
+        own, by_name = _in_cycles(unit.name, own), _in_cycles(unit.name, by_name)
+    if own and by_name and not _is_same(own, by_name, unit.is_relative):
+        raise InputError(f"the FMU defines '{unit.name}' otherwise than SI does. {_CURE}")
+    return own
+
+
+def _with_radian(name: str, definition: Definition | None) -> Definition | None:
+    """Some tools leave it out, and so define rad/s just as they do Hz."""
+    if definition is None or not 0 < abs(definition.factor) < math.inf:
+        return None
+    if _ANGLE.match(name) and definition.exponents.keys() <= {"s"}:
+        return definition._replace(exponents=definition.exponents | {"rad": 1})
+    return definition
 
 
 def _in_cycles(name: str, definition: Definition | None) -> Definition | None:
     """With an angular rate as a frequency. None for a rate that could be either, such as 1/s."""
-    if definition is None or not 0 < abs(definition.factor) < math.inf:
+    if definition is None:
         return None
     exponents, factor, offset = definition
-    # Some tools leave the radian out, and so define rad/s just as they do Hz.
-    if _ANGLE.match(name) and exponents.keys() <= {"s"}:
-        exponents = exponents | {"rad": 1}
     if exponents.keys() - {"rad"} != {"s"} or exponents["s"] > 0:
-        return Definition(exponents, factor, offset)
+        return definition
     if exponents.get("rad") == 1 and not _TURNS.search(name):
         return Definition({"s": exponents["s"]}, factor / math.tau, offset / math.tau)
     return definition if "hz" in name.lower() else None
 
 
-def _is_same(first: Definition, second: Definition) -> bool:
+def _is_same(first: Definition, second: Definition, is_relative: bool) -> bool:
     is_as_large = math.isclose(first.factor, second.factor, rel_tol=1e-5)
-    return first.exponents == second.exponents and first.offset == second.offset and is_as_large
+    has_same_zero = is_relative or math.isclose(first.offset, second.offset, rel_tol=1e-5)
+    return first.exponents == second.exponents and has_same_zero and is_as_large
 
 
 def _kind_of_power(name: str) -> str:
+    name = name.partition("/")[0]
     return "active" if name.endswith("W") else "reactive" if name.lower().endswith("var") else ""

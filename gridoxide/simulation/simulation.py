@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -405,6 +406,7 @@ class Simulation:
             "events_applied": counts.events_applied,
             "warnings": self.warnings,
             "relay_actions": self.relay_actions,
+            **({"block_actions": deepcopy(self._blocks.actions)} if self._blocks else {}),
             "unknowns": self._system.unknowns,
             "setup_seconds": self._setup_seconds,
             "solve_seconds": self._solve_seconds,

@@ -51,6 +51,10 @@ def _existing_file(path: Path, start: str) -> Path:
     try:
         if path.is_file():
             return path
+        if path.is_dir():
+            is_fmu = (path / "modelDescription.xml").is_file()
+            cure = "Name the .fmu file that was unzipped there" if is_fmu else "Name a file"
+            raise ValueError(f"{path} is a folder. {cure}.")
         neighbours = [file.name for file in path.parent.glob("*") if file.is_file()]
     except OSError as error:
         raise ValueError(f"cannot open {path}: {error.strerror}. Check the path.") from error

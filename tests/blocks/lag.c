@@ -74,6 +74,10 @@ static int step(double time, double size) {
     note("step");
     if (time - value[CLOCK] > 1e-12 || value[CLOCK] - time > 1e-12) return 3;
     value[Y] = (value[LAG] * value[Y] + size * (goal() + value[KICK])) / (value[LAG] + size);
+#ifdef HELPED
+    double helper(double size); /* in a library of its own */
+    value[Y] = helper(size);
+#endif
     value[CLOCK] = time + size;
     value[STEPS]++;
     derive();
@@ -152,7 +156,7 @@ void fmi2FreeInstance(void *c) { note("free"); }
     fmi3Status fmi3Set##Type(TARGET, const fmi3##Type given[], size_t values) { \
         EACH(SET) return at == values ? 0 : 3; \
     }
-ACCESS(Float64) ACCESS(Int32) ACCESS(UInt8) ACCESS(Boolean)
+ACCESS(Float64) ACCESS(Int32) ACCESS(Int64) ACCESS(UInt8) ACCESS(Boolean)
 
 fmi3Status fmi3SetString(TARGET, const fmi3String given[], size_t values) {
     return !strcpy(diary, *given);

@@ -4,6 +4,7 @@ import json
 import re
 import tempfile
 from pathlib import Path
+from zipfile import ZipFile
 
 import fmpy
 import pytest
@@ -157,3 +158,49 @@ def test_the_warnings_of_an_fmu_are_passed_on_up_to_a_number(lag):
     warnings = gridoxide.run(grid(block=[block(lag(), fault=Fault.WARN)])).summary["warnings"]
     assert warnings[0] == "[[block]] 'lag' logs 'valve stuck at 0.02 s'."
     assert warnings[10:] == ["[[block]] 'lag' logs more warnings, which are not shown."]
+
+
+def test_slips_in_zipping_are_named(lag, tmp_path):
+    path = tmp_path / "x.fmu"
+    for rename, words in (
+        (lambda name: name.replace("/", "\\"), "has backslashes in its paths"),
+        (lambda name: f"lag/{name}", "Zip what is in the folder, and not the folder"),
+        (lambda name: name.replace("model", ""), "has no modelDescription.xml"),
+    ):
+        with ZipFile(lag()) as good, ZipFile(path, "w") as bad:
+            for name in good.namelist():
+                bad.writestr(rename(name), good.read(name))
+        assert words in refusal(block(lag()) | {"fmu": str(path)})
+    folder = fmpy.extract(lag(), tmp_path / "lag")
+    assert "is a folder. Name the .fmu file" in refusal(block(lag()) | {"fmu": str(folder)})
+
+
+def test_a_blocks_port_cannot_lag(lag):
+    port = [{"name": "svc", "bus": 7, "lagging": True}]
+    assert "'lag' answers the present voltage" in refusal(block(lag()), port=port)
+
+
+def test_a_value_that_does_not_fit_is_told_what_does(lag):
+    assert "Write a whole number from 0 to 255" in refusal(block(lag(3), n=300))
+    assert "Write true or false, without quotes" in refusal(block(lag(3), flag="false"))
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_an_enumeration_takes_an_items_name(binary, tmp_path, version):
+    items = '<Item name="off" value="1"/><Item name="v1.5" value="4"/>'
+    xml = description(version)
+    if version == 2:
+        types = f'<SimpleType name="Mode"><Enumeration>{items}</Enumeration></SimpleType>'
+        xml = re.sub('(name="n" [^>]*>)<Integer', r'\1<Enumeration declaredType="Mode"', xml)
+    else:
+        types = f'<EnumerationType name="Mode">{items}</EnumerationType>'
+        xml = xml.replace('<UInt8 name="n"', '<Enumeration declaredType="Mode" name="n"')
+    xml = xml.replace(
+        "<ModelVariables>", f"<TypeDefinitions>{types}</TypeDefinitions><ModelVariables>"
+    )
+    folder = fmpy.platform if version == 2 else fmpy.platform_tuple
+    fmu = write_fmu(tmp_path / "mode.fmu", xml, {folder: binary(version)})
+
+    assert gridoxide.Simulation(grid(block=[block(fmu, n="v1.5")])).get("block_lag.sum") == 4
+    for wrong in ("on", 2):
+        assert "Write one of 'off' (1), 'v1.5' (4)" in refusal(block(fmu, n=wrong))

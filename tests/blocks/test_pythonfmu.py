@@ -6,6 +6,7 @@ import math
 import shutil
 import subprocess
 import sys
+import tempfile
 
 import numpy as np
 import pytest
@@ -33,6 +34,27 @@ class Counter(Fmi2Slave):
         if self.count == 60:
             raise ValueError("the tank is 100%s full")
         return self.count != 99
+"""
+SUMMER = """
+import os, sys
+from pythonfmu import Fmi2Causality, Fmi2Slave, Real
+
+sys.path.append(os.path.join(os.path.dirname(__file__), "lib"))
+TOTAL = [0]
+
+class Summer(Fmi2Slave):
+    def __init__(self, **kwargs):
+        super().__init__(**kwargs)
+        self.y = 0.0
+        self.register_variable(Real("y", causality=Fmi2Causality.output))
+
+    def do_step(self, time, size):
+        import gains, store
+
+        TOTAL[0] += 100 * gains.GAIN
+        store.steps.append(time)
+        self.y = TOTAL[0] + len(store.steps)
+        return True
 """
 
 
@@ -119,3 +141,27 @@ def test_the_command_ends_cleanly_and_leaves_nothing(example, tmp_path, monkeypa
         assert ("division by zero" in json.loads(done.stdout).get("error", "")) == bool(status)
         assert "Traceback" not in done.stderr
         assert not list(tmp_path.iterdir())
+
+
+def test_late_imports_and_module_state_belong_to_one_instance(tmp_path, monkeypatch):
+    tables = []
+    for gain in (1, 2):
+        folder = tmp_path / str(gain)
+        (folder / "lib").mkdir(parents=True)
+        (folder / "summer.py").write_text(SUMMER)
+        (folder / "gains.py").write_text(f"GAIN = {gain}")
+        (folder / "lib/store.py").write_text("steps = []")
+        build(folder, "summer.py", "gains.py", "lib")
+        tables.append({"name": f"by_{gain}", "fmu": str(folder / "Summer.fmu"), "period": 0.1})
+    # The binary crashes on an address in which any of these is escaped.
+    scratch = tmp_path / "é +(#%41"
+    scratch.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    simulation = gridoxide.Simulation(grid(block=tables))
+    start = simulation.snapshot()
+
+    for go_back in (lambda: simulation.restore(start), simulation.initialise, simulation.close):
+        simulation.advance_to(0.5)
+        assert simulation.reader("block_*.y")().tolist() == [505, 1005]
+        assert not {"summer", "gains", "store"} & sys.modules.keys()
+        go_back()

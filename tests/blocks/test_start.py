@@ -78,3 +78,25 @@ def test_initialise_starts_the_block_afresh_on_the_new_grid(lag):
 
     assert simulation.get("bus_7.vm") == pytest.approx(start, abs=1e-9)
     assert simulation.reader("block_lag.steps", "block_lag.clock")() == pytest.approx([4, 3.09])
+
+
+def test_blocks_in_a_loop_that_does_not_settle_are_named(lag):
+    def warnings(gain):
+        first = block(lag(y="pu"), 0.02, {"u": "block_b.y"}, {}, "a", gain=gain, bias=1.0)
+        second = block(lag(y="pu"), 0.02, {"u": "block_a.y"}, {}, "b")
+        return gridoxide.Simulation(grid(block=[first, second])).warnings
+
+    (warning,) = warnings(0.9)
+    assert "[[block]] 'a'" in warning or "[[block]] 'b'" in warning
+    assert "still change after 30 rounds" in warning
+    assert warnings(0.01) == []
+
+
+def test_a_port_for_the_swing_unit_has_one_warning(lag):
+    port = [{"name": "plant", "unit": "gen_3_1", "scale": -1.0}]
+    table = block(lag(y="MW"), 0.02, {}, {"y": "port_plant.p"}, bias=650.0)
+    simulation = gridoxide.Simulation(grid(outputs=["bus_7.vm"], port=port, block=[table]))
+
+    (warning,) = simulation.warnings
+    assert "start at the power flow's power, and then step to their own" in warning
+    assert simulation.get("port_plant.p_drawn") == pytest.approx(-650, rel=0.02)

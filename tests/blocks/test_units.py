@@ -81,3 +81,47 @@ def test_a_missing_unit_is_reported_until_a_factor_is_given(lag):
     table = block(fmu, 0.02, inputs, {"y": {"signal": "port_svc.p", "factor": 3.0}})
     simulation = gridoxide.Simulation(grid(block=[table]))
     assert (simulation.get("port_svc.p_drawn"), simulation.warnings) == (pytest.approx(6), [])
+
+
+@pytest.mark.parametrize(
+    ("unit", "value", "target", "expected"),
+    [
+        (Unit("°C"), 20, Unit("K"), 293.15),
+        (Unit("degC", is_relative=True), 20, Unit("K"), 20),
+        (Unit("bar"), 2, Unit("kPa"), 200),
+        (Unit("rpm"), 60, Unit("rad/s", Definition({"s": -1})), math.tau),
+        (Unit("s^-1"), 1, Unit("1/min"), 60),
+        (Unit("mH"), 1000, Unit("V.s/A"), 1),
+        (Unit("uF"), 1e6, Unit("A.s/V"), 1),
+        (Unit("S"), 1, Unit("1/kOhm"), 1000),
+        (Unit("J/(kg·K)"), 4180, Unit("kJ.kg-1.K-1"), 4.18),
+        (Unit("W/°C"), 1, Unit("W/K"), 1),
+        (Unit("degree"), 180, Unit("rad"), math.pi),
+        (Unit("kW"), 745.7, Unit("hp", Definition(WATT, 745.7)), 1000),
+        (
+            Unit("ton", Definition({"kg": 1}, 907)),
+            1,
+            Unit("ton", Definition({"kg": 1}, 1e3)),
+            0.907,
+        ),
+    ],
+)
+def test_between_two_fmus(unit, value, target, expected):
+    assert conversion(unit, target)(value) == pytest.approx(expected)
+
+
+def test_a_degree_of_a_model_is_no_angle():
+    for name in ("degree", "deg", "pu"):
+        with pytest.raises(gridoxide.InputError, match="'degree' is a temperature"):
+            conversion(Unit(name), "degree")
+
+
+def test_an_output_with_no_unit_is_not_taken_for_a_ratio(lag):
+    for unit, read in (("", 5), ("1", 500)):
+        source = block(lag(y=unit), 0.02, {}, {}, "a", bias=5.0)
+        reader = block(lag(u="%"), 0.02, {"u": "block_a.y"}, {}, "b")
+        simulation = gridoxide.Simulation(grid(block=[source, reader]))
+        assert simulation.get("block_b.y") == pytest.approx(read)
+        assert ["unchanged: block_a.y to 'u'" in e for e in simulation.warnings] == [True] * (
+            not unit
+        )

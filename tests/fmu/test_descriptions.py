@@ -148,6 +148,10 @@ def test_every_unit_of_the_library_has_a_base_unit(every_signal, configs):
         ("kV", {"kg": 1, "m": 2, "s": -3, "A": -1, "factor": 1e3}),
         ("MW·s", {"kg": 1, "m": 2, "s": -2, "factor": 1e6}),
         ("kWh", {"kg": 1, "m": 2, "s": -2, "factor": 3.6e6}),
+        ("°C", {"K": 1, "offset": 273.15}),
+        ("degree·s", {"s": 1}),
+        ("J/(kg·K)", {"m": 2, "s": -2, "K": -1}),
+        ("rpm", {"rad": 1, "s": -1, "factor": math.pi / 30}),
         ("kg/s", {"kg": 1, "s": -1}),
         ("m^3/h", {"m": 3, "s": -1, "factor": 1 / 3600}),
         ("pu/deg²", {"rad": -2, "factor": (180 / math.pi) ** 2}),
@@ -157,7 +161,7 @@ def test_base_units(name, expected):
     assert {key: float(each) for key, each in base_unit(name).items()} == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", ["", "/", "°C", "s^", "kg/m·s", "2"])
+@pytest.mark.parametrize("name", ["", "/", "°F", "J/(kg", "s^", "kg/m·s", "2"])
 def test_a_unit_that_is_not_understood_is_not_guessed(name):
     assert base_unit(name) is None
 

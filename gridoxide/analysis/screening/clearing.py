@@ -44,15 +44,18 @@ def find_critical_clearing(
         if any(event.type.endswith("_fault") for event in events):
             outcome.notes.append("No event clears the fault, so it has no critical time.")
         return
-    begin, end, _ = span
+    begin, end = span.begin, span.end
     stable: float | None = None
     unstable: float | None = None
     duration, trial = round(end - begin, 9), outcome
     while True:
-        lasted = (each.end - begin for each in observed if each[::2] == span[::2])
-        if (early := min(lasted, default=duration)) < duration - SAME_INSTANT:
-            note = f"A relay clears the fault after {early:.6g} s, so no longer one was tried."
-            outcome.notes.append(note)
+        own = (each for each in observed if (each.begin, each.target) == (begin, span.target))
+        first = min(own, default=None)
+        if first and (early := first.end - begin) < duration - SAME_INSTANT:
+            outcome.notes.append(
+                f"{first.cleared_by} clears the fault after {early:.6g} s, so no longer one was "
+                "tried."
+            )
             if trial.status == "stable":
                 outcome.critical_clearing = round(early, 9)
                 return

@@ -13,6 +13,7 @@ class Span(NamedTuple):
     begin: float
     end: float
     target: str
+    cleared_by: str = ""  # in words that begin a sentence
 
 
 class Faults:
@@ -23,11 +24,11 @@ class Faults:
         self.present: dict[str, float] = {}  # when each began
         self.spans: list[Span] = []
 
-    def look(self, time: float) -> None:
-        """At an instant that has been solved for."""
+    def look(self, time: float, acting: str = "") -> None:
+        """At an instant that has been solved for. `acting` is what has just acted."""
         found = self._fed()
         gone = [name for name in self.present if name not in found]
-        self.spans += [Span(self.present.pop(name), time, name) for name in gone]
+        self.spans += [Span(self.present.pop(name), time, name, acting) for name in gone]
         self.present = dict.fromkeys(found, time) | self.present
 
     def _fed(self) -> list[str]:

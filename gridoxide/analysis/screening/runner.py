@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gridoxide.analysis.screening.faults import Faults, Span
+from gridoxide.analysis.screening.operators import Operators
 from gridoxide.analysis.screening.outcome import Outcome
 from gridoxide.engine import entries
+from gridoxide.engine.step.clock import SAME_INSTANT
 from gridoxide.engine.watch.tables import RUNNING
 from gridoxide.errors import InputError, SimulationError
 from gridoxide.simulation import Simulation
@@ -101,6 +103,7 @@ class Runner:
         simulation, end, faults = self.simulation, self.simulation.end, self._faults()
         events, self.spans = [event for event in events if event.t < end], faults.spans
         times, watch = sorted({*self._looks, *(e.t for e in events)}), self.system.engine.watch
+        operators = Operators(simulation)
         for now, then in zip(times, [*times[1:], end], strict=True):
             poll()
             for event in (event for event in events if event.t == now):
@@ -109,10 +112,15 @@ class Runner:
             has_stopped = True
             while has_stopped and watch.ending == RUNNING:
                 simulation.advance_to(now)
-                faults.look(now)
-                # Any relay's action may be the one that clears a fault.
-                advance = simulation.advance_towards if faults.present else simulation.advance_to
-                has_stopped = bool(advance(then, lambda _: poll()))
+                faults.look(now, operators.take_acting() or "A relay")
+                if not faults.present:
+                    simulation.advance_to(then, lambda _: poll())
+                    break
+                # Any action of a relay or an operator may be the one that clears a fault.
+                stop = operators.next_time
+                stop = stop if stop < then - SAME_INSTANT else then
+                has_stopped = simulation.advance_towards(stop, lambda _: poll()) or stop < then
                 now = simulation.time
+                faults.look(now, operators.take_acting() or "A relay")
             if watch.ending != RUNNING:
                 return

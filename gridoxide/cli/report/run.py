@@ -22,7 +22,12 @@ from gridoxide.simulation.verdict.words import describe, doubts
 
 _FIRST_SWINGS = 1.5  # s
 _MARGIN = 0.25  # s around the focus, or that share of a longer one
-_PLURALS = {"event": "events", "relay": "relay actions", "partner": "partners' commands"}
+_PLURALS = {
+    "event": "events",
+    "relay": "relay actions",
+    "block": "blocks' actions",
+    "partner": "partners' commands",
+}
 
 
 class RunReport:

@@ -57,6 +57,7 @@ class Boundaries(Kind):
         self._declared = np.array([complex(port.p, port.q) for port in ports], np.complex128)
         self._declared[self._is_unit] = self._as_partner(-case.flow.unit_power[self._units])
         self._inputs = np.zeros(0, np.int64)  # p and q of each port in turn
+        self.stepping: list[str] = []  # ports whose given power the last start could not take
 
     def values(self, rows: IndexArray) -> WiringValues:
         own = {"exponent": self._exponent[rows], "knee": self._knee[rows]}
@@ -130,12 +131,14 @@ class Boundaries(Kind):
 
     def start(self, point: OperatingPoint) -> None:
         solved, ports = -point.flow.unit_power[self._units], np.flatnonzero(self._is_unit)
-        for port in ports[self._is_given & (np.abs(solved - self._power[ports]) > _SAME_POWER)]:
+        differs = self._is_given & (np.abs(solved - self._power[ports]) > _SAME_POWER)
+        self.stepping = [self.names[port] for port in ports[differs]]
+        for name in self.stepping:
             text = (
                 "Ports for a unit at the swing bus, or behind a step-up transformer, start at the "
                 "power flow's power, and then step to their own"
             )
-            self.case.warnings.about(self.names[port], text)
+            self.case.warnings.about(name, text)
         self._power[ports], given = solved, self._given(point.engine)
         given[ports] = np.where(self._is_given, given[ports], self._as_partner(solved))
         point.engine.inputs.held[self._inputs] = as_pairs(given)

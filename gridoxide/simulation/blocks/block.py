@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from gridoxide.devices.warnings import Warnings
 from gridoxide.engine import entries
-from gridoxide.engine.codes import FIRST_PARAMETER
+from gridoxide.engine.codes import FIRST_PARAMETER, Form
 from gridoxide.engine.events.holding import held_value
 from gridoxide.engine.events.writes import call_for
 from gridoxide.engine.state import DONE, ROW_ONLY
@@ -25,7 +26,9 @@ _AT_REST, _JUMP = 1e-6, 1e-3  # pu, or a share of a reading
 
 
 class Block:
-    def __init__(self, system: System, wiring: BlockWiring):
+    def __init__(self, system: System, wiring: BlockWiring, actions: list[dict[str, Any]]):
+        """The switches that it operates are added to `actions`."""
+        self._actions = actions
         self.wiring, self._system, self._engine = wiring, system, system.engine
         table = wiring.table
         # FMI sets an array whole, so inputs that never change are set along with the others.
@@ -68,7 +71,7 @@ class Block:
             if not (math.isfinite(value) and variable.holds(value)):
                 raise FmuFailure(
                     f"cannot take {value:g} from {signal.signal.name} in '{variable.name}', "
-                    f"which is of type {variable.type}"
+                    f"which is of type {variable.type}, and takes {variable.takes}"
                 )
             values.append(value)
         return values
@@ -111,10 +114,14 @@ class Block:
 
     def drive(self, link: BlockLink, value: float) -> None:
         address, now = self._system.memory.address, self._engine.clock.time
-        if self._set_input(address, link.signal.index_, value, now) != DONE:
-            raise FmuFailure(
-                f"gives {value:g} to the parameter {link.signal.signal.name}, which refuses it"
-            )
+        signal, _, index = link.signal
+        is_switched = signal.boolean and value != held_value(self._engine, index)
+        if self._set_input(address, index, value, now) != DONE:
+            raise FmuFailure(f"gives {value:g} to the parameter {signal.name}, which refuses it")
+        # A trip that falls back to false does nothing.
+        if is_switched and (value or self._engine.inputs.form[index] != Form.TRIP):
+            action = {"type": "set", "target": signal.name, "value": bool(value)}
+            self._actions.append({"name": self.wiring.table.name, "t": now, "action": action})
 
     def steps_in(self, orders: Sequence[float], least: float = _AT_REST) -> list[str]:
         """In words, the orders that would move their inputs by more than `least` pu."""

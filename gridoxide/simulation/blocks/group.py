@@ -2,6 +2,7 @@
 
 from base64 import b64decode, b64encode
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from gridoxide.engine.step.clock import SAME_INSTANT
 from gridoxide.simulation.blocks.block import Block
@@ -13,7 +14,8 @@ class Blocks:
     def __init__(self, system: System):
         system.load_machine_code()
         self._system = system
-        self._blocks = [Block(system, wiring) for wiring in system.script.blocks]
+        self.actions: list[dict[str, Any]] = []  # as in the summary
+        self._blocks = [Block(system, wiring, self.actions) for wiring in system.script.blocks]
 
     def start(self, time: float, shaping: Mapping[int, float]) -> JointStart:
         """In place of `fill_start`. An error leaves the blocks as they were."""
@@ -24,6 +26,7 @@ class Blocks:
             for block, tape in zip(self._blocks, tapes, strict=True):
                 block.player.tape = tape
             raise
+        self.actions.clear()
         start.report()
         return start
 
@@ -63,16 +66,19 @@ class Blocks:
             block.player.close()
 
     def mark(self) -> list[int]:
-        return [block.player.mark() for block in self._blocks]
+        return [*(block.player.mark() for block in self._blocks), len(self.actions)]
 
     def go_back(self, marks: Sequence[int]) -> None:
-        for block, mark in zip(self._blocks, marks, strict=True):
+        del self.actions[marks[-1] :]
+        for block, mark in zip(self._blocks, marks[:-1], strict=True):
             block.player.cut(mark)
 
-    def save(self) -> list[str]:
+    def save(self) -> dict[str, Any]:
         self.mark()
-        return [b64encode(block.player.tape).decode() for block in self._blocks]
+        tapes = [b64encode(block.player.tape).decode() for block in self._blocks]
+        return {"tapes": tapes, "actions": self.actions}
 
-    def restore(self, saved: Sequence[str]) -> None:
-        for block, tape in zip(self._blocks, saved, strict=True):
+    def restore(self, saved: Mapping[str, Any]) -> None:
+        self.actions[:] = saved["actions"]
+        for block, tape in zip(self._blocks, saved["tapes"], strict=True):
             block.player.load(b64decode(tape))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from gridoxide.devices.boundary.kind import Boundaries
 from gridoxide.engine import entries
 from gridoxide.engine.events.inputs import is_port
 from gridoxide.errors import InputError, listing
@@ -30,6 +31,7 @@ class JointStart:
         self._seen: dict[Block, tuple[list[float], list[float]]] = {}
         self._outputs: dict[Block, list[float]] = {}
         self._orders: dict[Block, list[float]] = {}
+        self._unsettled: list[Block] = []  # whose outputs the last round has changed
         engine = system.engine
         self._ports = [
             (block, number, link.signal.index_)
@@ -43,6 +45,8 @@ class JointStart:
         self.flow, self.residual = self._fill({})
         self._declared = engine.inputs.held[self._inputs].copy()
         self._agree()
+        # How the signals begin of the ports whose power the power flow has not taken.
+        self._stepping = tuple(f"{name}." for name in system.case.kind(Boundaries).stepping)
 
     def _fill(self, powers: Mapping[int, float]) -> tuple[PowerFlow, float]:
         system = self._system
@@ -85,7 +89,7 @@ class JointStart:
 
     def _start_blocks(self) -> bool:
         """True if their outputs are still those that the grid has started with."""
-        is_settled = True
+        self._unsettled = []
         for block in self._blocks:
             wiring = block.wiring
             with block.blamed(self._time, is_start=True):
@@ -94,18 +98,28 @@ class JointStart:
                     self._seen[block], self._outputs[block] = seen, block.start(self._time, *seen)
                     self._orders[block] = block.orders(self._outputs[block])
             outputs = self._outputs[block]
-            is_settled &= np.allclose(outputs, wiring.start_outputs, _AGREED, _AGREED, True)
+            if not np.allclose(outputs, wiring.start_outputs, _AGREED, _AGREED, True):
+                self._unsettled.append(block)
             wiring.start_outputs[:] = outputs
         for block in self._blocks:
             self._system.engine.fixed_outputs[block.wiring.slots] = self._outputs[block]
-        return is_settled
+        return not self._unsettled
 
     def report(self) -> None:
         """Say where the start is not what the study describes."""
         engine, warn = self._system.engine, self._system.warnings.warn
+        if self._unsettled:
+            places = listing([block.wiring.place for block in self._unsettled])
+            warn(
+                f"The starting outputs of {places} still change after {_MOST_ROUNDS} rounds, so "
+                "the run does not start at rest. Break the loop that they are in: have one FMU "
+                "take its starting output from a parameter."
+            )
         for (block, number, index), declared in zip(self._ports, self._declared, strict=True):
             held, signal = engine.inputs.held[index], block.wiring.drives[number].signal.signal
-            if declared and abs((held - declared) * engine.inputs.scale[index]) > _OTHER_POWER:
+            is_other = abs((held - declared) * engine.inputs.scale[index]) > _OTHER_POWER
+            # A port that steps has a warning of its own.
+            if declared and is_other and not signal.name.startswith(self._stepping):
                 warn(
                     f"{block.wiring.place} starts {signal.name} at {held:.6g} {signal.unit}, in "
                     f"place of the study's {declared:.6g}. The grid starts with the block's."
@@ -125,9 +139,14 @@ class JointStart:
             with block.blamed(self._time, is_start=True):
                 for link, value in zip(block.wiring.drives, self._orders[block], strict=True):
                     index = link.signal.index_
-                    if not is_port(engine, index) or (
-                        abs((value - engine.inputs.held[index]) * engine.inputs.scale[index])
-                        > _AGREED
+                    steps = link.signal.signal.name.startswith(self._stepping)
+                    if (
+                        steps
+                        or not is_port(engine, index)
+                        or (
+                            abs((value - engine.inputs.held[index]) * engine.inputs.scale[index])
+                            > _AGREED
+                        )
                     ):
                         block.drive(link, value)
 

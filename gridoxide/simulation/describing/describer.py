@@ -109,7 +109,7 @@ class Describer:
         return {
             printable(name): {base: str(power) for base, power in own.exponents.items()}
             | {"factor": repr(own.factor), "offset": repr(own.offset)}
-            for name, own in units
+            for name, own, _ in units
             if own
         }
 

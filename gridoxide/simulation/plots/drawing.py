@@ -114,6 +114,7 @@ def _label(axes: Axes, panel: Panel) -> None:
     if panel.unit == "":
         axes.set_yticks([0, 1])
     axes.ticklabel_format(axis="y", useOffset=False)
+    axes.yaxis.get_offset_text().set(ha="right", x=-0.01)  # a 1e8, clear of the title
     axes.tick_params(labelsize=8)
     axes.grid(alpha=0.3)
 

@@ -8,6 +8,7 @@ import numpy as np
 from gridoxide.errors import listing
 from gridoxide.language.trace import Values
 from gridoxide.simulation.plots.panel import DEGREES, Panel, left_out, thinner
+from gridoxide.simulation.results.units import NAMED_BY_USERS
 
 MOST_PANELS = 12
 _TITLES = {"vm": "Voltage", "freq": "Frequency", "p": "Active power", "q": "Reactive power"}
@@ -21,7 +22,7 @@ class OutputPanels:
         groups = _groups({name: units[name] for name in shown})
         self._groups, self._names = groups, [name for names in groups.values() for name in names]
         self._columns = np.array([0, *(shown[name] for name in self._names)])
-        self._is_vm = np.array([False, *(name.partition(".")[2] == "vm" for name in self._names)])
+        self._is_vm = np.array([False, *(_title(name) == _TITLES["vm"] for name in self._names)])
         self._has_died = np.zeros(len(self._columns), np.bool_)
         self._extremes = thinner(len(self._columns))
 
@@ -61,4 +62,4 @@ def _groups(units: Mapping[str, str | None]) -> dict[tuple[str, str | None], lis
 
 def _title(name: str) -> str:
     quantity = name.partition(".")[2] or name
-    return _TITLES.get(quantity, quantity)
+    return quantity if name.startswith(NAMED_BY_USERS) else _TITLES.get(quantity, quantity)

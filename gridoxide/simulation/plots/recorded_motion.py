@@ -14,6 +14,7 @@ from gridoxide.simulation.plots.panel import (
     thinner,
     within_a_turn,
 )
+from gridoxide.simulation.results.units import NAMED_BY_USERS
 
 _SAMPLED_ROWS = 200  # enough to tell which element moves with the rest
 
@@ -38,7 +39,7 @@ class RecordedMotion:
         return panels
 
     def _having(self, attribute: str, unit: str) -> list[str]:
-        every = self._units.items()
+        every = (each for each in self._units.items() if not each[0].startswith(NAMED_BY_USERS))
         return [name for name, own in every if (name.partition(".")[2], own) == (attribute, unit)]
 
     def _curves(self, names: Sequence[str], sign_of_life: str) -> Values:

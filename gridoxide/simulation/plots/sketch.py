@@ -5,14 +5,21 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gridoxide.language.trace import Values
+from gridoxide.network.grid import Flags
 from gridoxide.simulation.plots.motion import MotionPanels
 from gridoxide.simulation.plots.panel import Panel
 from gridoxide.simulation.plots.recorded_motion import RecordedMotion
 from gridoxide.simulation.results.timeline import Happening, timeline
+from gridoxide.simulation.results.units import NAMED_BY_USERS
 from gridoxide.simulation.simulation import Simulation
 from gridoxide.simulation.verdict import describe
+
+# A block's or a host's exchanges leave two rows too. So among more instants than this, an event
+# is a jump of this many times one next to it, and of this share of its curve's range.
+_MOST_EVENTS, _SUDDEN, _LARGE, _NOISE = 30, 10.0, 0.05, 1e-6
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,22 @@ def sketch_run(simulation: Simulation, motion: MotionPanels, summary: Mapping[st
 
 def sketch_file(name: str, units: Mapping[str, str | None], rows: Values) -> Sketch:
     """A file has two rows at an event, and does not say what it was."""
-    times = np.unique(rows[1:, 0][np.diff(rows[:, 0]) == 0]).tolist()
+    before, headline = np.flatnonzero(np.diff(rows[:, 0]) == 0), ""
+    times = np.unique(rows[before, 0]).tolist()
+    if (count := len(times)) > _MOST_EVENTS:
+        times = np.unique(rows[before[_stands_out(list(units), rows, before)], 0]).tolist()
+        headline = f"Inputs change at {count:,} instants. Only jumps that stand out are marked."
     happenings = [Happening(time, "event", "an event or a changed input") for time in times]
-    return Sketch(name, "", happenings, {}, RecordedMotion(units, rows).panels())
+    return Sketch(name, headline, happenings, {}, RecordedMotion(units, rows).panels())
+
+
+def _stands_out(names: Sequence[str], rows: Values, before: NDArray[np.intp]) -> Flags:
+    """For the jump after each row in `before`, whether it is more than an exchange's."""
+    found = np.zeros(len(before), np.bool_)
+    for column, name in enumerate(names, start=1):
+        if not name.startswith(NAMED_BY_USERS):
+            jumps = np.abs(rows[before + 1, column] - rows[before, column])
+            beside = np.pad(jumps, 1, mode="reflect")
+            is_sudden = jumps > _SUDDEN * np.minimum(beside[:-2], beside[2:])
+            found |= is_sudden & (jumps > max(_LARGE * np.ptp(rows[:, column]), _NOISE))
+    return found

@@ -37,12 +37,12 @@ _IN_PERCENT = "share", "at"
 
 class Happening(NamedTuple):
     time: float  # s
-    kind: str  # "event" or "relay"; a host may add kinds of its own
+    kind: str  # "event", "relay" or "block"; a host may add kinds of its own
     text: str  # holds names from the user's files, so escape it in a page
 
 
 def timeline(simulation: "Simulation") -> list[Happening]:
-    """The scheduled events that the run has reached, and the relays' actions, in order of time."""
+    """The scheduled events that the run has reached, and what relays and blocks did, by time."""
     system = simulation._system
     schedule = system.engine.events
     # The engine's own count goes back with a rollback, and stops short of a withheld event.
@@ -56,7 +56,11 @@ def timeline(simulation: "Simulation") -> list[Happening]:
         action = fired.get("action") or tables[fired["name"]].model_dump()
         text = f"relay {fired['name']}: {describe_action(action)}"
         happenings.append(Happening(fired["fired_at"], "relay", text))
-    return sorted(happenings, key=lambda each: each.time)
+    for each in simulation._blocks.actions if simulation._blocks else ():
+        text = f"block {each['name']}: {describe_action(each['action'])}"
+        happenings.append(Happening(each["t"], "block", text))
+    # At one instant, blocks act first.
+    return sorted(happenings, key=lambda each: (each.time, each.kind != "block"))
 
 
 def describe_action(action: Mapping[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """The units of outputs, by their names alone, for a file that does not hold them."""
 
+NAMED_BY_USERS = "block_", "controller_"  # the elements whose attributes may mean anything
 _UNIT_OF = {
     attribute: unit
     for unit, attributes in {
@@ -21,5 +22,7 @@ _UNIT_OF = {
 
 def usual_unit(name: str) -> str | None:
     """Empty for a switch. None for a model's own variable, whose unit only its model knows."""
-    attribute = name.partition(".")[2]
-    return "" if attribute.endswith(".tripped") else _UNIT_OF.get(attribute)
+    element, _, attribute = name.partition(".")
+    if attribute.endswith(".tripped") and not element.startswith("block_"):
+        return ""
+    return None if element.startswith(NAMED_BY_USERS) else _UNIT_OF.get(attribute)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +10,15 @@ import numpy as np
 from gridoxide.devices.signal_tables import SignalTables
 from gridoxide.devices.signals import Column, Direction, Family, Resolved, Signals
 from gridoxide.devices.warnings import Warnings
-from gridoxide.engine.codes import Probe
+from gridoxide.engine.codes import FIRST_PARAMETER, Probe
 from gridoxide.errors import InputError, listing, printable
 from gridoxide.fmi.description import Description, Variable
 from gridoxide.fmi.units import Conversion, conversion
+from gridoxide.study import Study
 from gridoxide.study.blocks import BlockTable, Connection, ScaledSignal
 from gridoxide.system.script.problems import Problems
 
-_WHAT = {"real": "a real number", "integer": "a whole number", "boolean": "true or false"}
+_SIGNAL = re.compile(r"[A-Za-z].*\.")  # how its name begins
 _HOMES = {"input": "inputs", "output": "outputs", "parameter": "parameters"}
 
 
@@ -51,10 +53,17 @@ class BlockWiring:
         self.constants: dict[Variable, float] = {}
         self.texts: dict[Variable, str] = {}
         self._without_unit: list[str] = []
+        self._unconverted: list[str] = []
+        self._of_blocks: dict[str, Variable] = {}  # by the signal's name
 
-    def connect(self, number: int, at: Problems) -> None:
-        """`number` is the table's place among the study's blocks."""
-        table = self.table
+    def connect(self, blocks: Sequence["BlockWiring"], study: Study, at: Problems) -> None:
+        """`blocks` are all of the study's."""
+        table, number = self.table, blocks.index(self)
+        self._of_blocks = {
+            f"block_{block.table.name}.{name}": variable
+            for block in blocks
+            for name, variable in block.attributes.items()
+        }
         for name, given in table.inputs.items():
             with at(f"{self.place}, inputs", "block", number, "inputs", name):
                 self.reads += self._links(self._variable(name, "input"), given, "output")
@@ -68,12 +77,25 @@ class BlockWiring:
                 self._add_parameter(self.description.find(name, "parameter"), value)
         with at(self.place, "block", number):
             self._refuse_repeats()
+        driven = {link.signal.signal.name.partition(".")[0] for link in self.drives}
+        for row, port in enumerate(study.ports):
+            with at(f"[[port]] '{port.name}', lagging", "port", row, "lagging"):
+                if port.lagging and f"port_{port.name}" in driven:
+                    raise InputError(
+                        f"{self.place} answers the present voltage, and so is never late. "
+                        "Remove lagging."
+                    )
 
     def warn_of_gaps(self, period: float, warnings: Warnings) -> None:
         if self._without_unit:
             warnings.warn(
                 f"{self.place}: the FMU gives no unit for {listing(self._without_unit)}, so values "
                 "pass in the units of the grid. Declare units in the FMU, or give each a factor."
+            )
+        if self._unconverted:
+            warnings.warn(
+                f"{self.place}: these signals have no unit, so their numbers pass unchanged: "
+                f"{listing(self._unconverted)}. Declare units in their FMUs, or give each a factor."
             )
         given = self.table.inputs.keys() | self.table.parameters.keys()
         inputs = self.description.with_causality("input")
@@ -88,6 +110,18 @@ class BlockWiring:
                 f"{self.place}: the FMU steps by {own:g} s, and its period of {period:g} s is no "
                 "whole multiple of that, so its outputs may belong to other times."
             )
+
+    def warn_of_setters(self, setters: Mapping[int, str], warnings: Warnings) -> None:
+        """`setters` are the events and relays that set an input, by its index."""
+        for _, (signal, _, index), _ in self.drives:
+            # To open a switch that a block holds closed is the usual work of protection.
+            if index in setters and not signal.boolean:
+                is_put_back = index >= FIRST_PARAMETER or signal.name.startswith("port_")
+                end = "its next exchange" if is_put_back else "its output next changes"
+                warnings.warn(
+                    f"{setters[index]} overrides {self.place}, until {end}. "
+                    "To add to what the block gives, set another input."
+                )
 
     def _variable(self, name: str, causality: str) -> Variable:
         variable = self.description.find(name, causality)
@@ -110,14 +144,22 @@ class BlockWiring:
             if not isinstance(value, str) or len(variable.starts) > 1:
                 raise InputError(f"'{name}' is a String. Write text in quotes; no array takes any.")
             self.texts[variable] = value
+        elif isinstance(value, str) and value in variable.items:
+            self.constants[variable] = float(variable.items[value])
+        elif isinstance(value, str) and variable.is_number and not _SIGNAL.match(value):
+            bare = "" if variable.items else ", without quotes"
+            raise InputError(
+                f"'{name}' cannot be {value!r}. Write {variable.takes}{bare}, or name a signal."
+            )
         elif isinstance(value, str | ScaledSignal):
             self.start_reads += self._links(variable, value, "output")
         else:
             _require_number(variable)
             if isinstance(value, bool) != (variable.kind == "boolean") or not variable.holds(value):
+                type_ = "Enumeration" if variable.items else variable.type
                 raise InputError(
-                    f"'{name}' is of type {variable.type}, and cannot be {str(value).lower()}. "
-                    f"Write {_WHAT[variable.kind]}."
+                    f"'{name}' is of type {type_}, and cannot be {str(value).lower()}. "
+                    f"Write {variable.takes}."
                 )
             self.constants[variable] = float(value)
 
@@ -146,8 +188,13 @@ class BlockWiring:
             if not is_count and f"'{variable.name}'" not in self._without_unit:
                 self._without_unit.append(f"'{variable.name}'")
             return Conversion()
+        source = self._of_blocks.get(signal.name)
+        if source and not source.unit:  # its signal's unit, 1, only stands in for none
+            if variable.unit.name not in ("1", "pu"):
+                self._unconverted.append(f"{signal.name} to '{variable.name}'")
+            return Conversion()
         try:
-            to_grid = conversion(variable.unit, signal.unit)
+            to_grid = conversion(variable.unit, (source and source.unit) or signal.unit)
         except InputError as error:
             raise InputError(f"'{variable.name}' and {signal.name}: {error}") from None
         return to_grid if use == "input" else to_grid.inverse()

@@ -39,19 +39,21 @@ class Script:
         self.relays = RelaySet(case, signals, tables, self.command, self._place)
         self._commands: list[Command] = []
         self.labels: list[str] = []  # of each command, for messages
+        self._setters: dict[int, str] = {}  # the first command that sets each input
         for number, event in enumerate(case.study.events, start=1):
             with self._place(f"[[event]] {number}, target", "event", number - 1, "target"):
                 self._add(f"[[event]] {number}", event, self.command(event))
         for relay in self.relays.relays:
             self._add(relay.place, relay.action, relay.command)
         self.samplers = SamplerSet(case.kind(Controllers), signals, self._place)
-        for number, block in enumerate(self.blocks):
-            block.connect(number, self._place)
+        for block in self.blocks:
+            block.connect(self.blocks, case.study, self._place)
         self.outputs, self.inputs = self._interface()
         self.drivers = self._drivers()
         self._place.refuse(UnmatchedOutputs if _OUTPUTS in self._place.places else InputError)
         for block in self.blocks:
             block.warn_of_gaps(block.table.period or case.study.solver.step, case.warnings)
+            block.warn_of_setters(self._setters, case.warnings)
 
     def _open_blocks(self, tables: SignalTables) -> "list[BlockWiring]":
         from gridoxide.system.script.blocks import BlockWiring  # FMPy is slow to load
@@ -67,6 +69,8 @@ class Script:
     def _add(self, place: str, action: Action | Alarm, command: Command) -> None:
         self._commands.append(command)
         self.labels.append(f"{place} ({action.type} of {action.target})")
+        for write in command if action.type == "set" else ():
+            self._setters.setdefault(write.slot, self.labels[-1])
 
     def _drivers(self) -> dict[int, str]:
         """What holds each input, by its index. Two would undo each other."""

@@ -1,6 +1,6 @@
 // Small things that every part of the page uses.
 
-const KIND_COLOURS = { event: "#52606d", relay: "#b45309", partner: "#7c3aed", outcome: "#c81e1e" };
+const KIND_COLOURS = { event: "#52606d", relay: "#b45309", block: "#0f766e", partner: "#7c3aed", outcome: "#c81e1e" };
 const FONT = { family: "system-ui, sans-serif", size: 12, color: "#1f2933" };
 
 const byId = (id) => document.getElementById(id);

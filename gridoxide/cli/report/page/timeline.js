@@ -1,6 +1,6 @@
 // The list of what happened, its strip above the curves, and its marks on them.
 
-const LANES = { event: "events", relay: "relays", partner: "partners", outcome: "outcome" };
+const LANES = { event: "events", relay: "relays", block: "blocks", partner: "partners", outcome: "outcome" };
 const MOST_MARKS = 30;
 
 function happeningOf(item, labels) {
