@@ -51,10 +51,16 @@ class Instance:
             self._model = Model(manifest, resources)
         # Hosts often read one output a call, so all are kept until something changes.
         self._outputs: list[float] | None = None
+        self._told_collapse: str | None = None
 
     @property
     def warnings(self) -> list[str]:
         return self._model.simulation.warnings
+
+    def new_collapse(self) -> str | None:
+        """Once for each. A state from before it makes the next one new, even at the same time."""
+        told, self._told_collapse = self._told_collapse, self._model.simulation.collapse
+        return None if self._told_collapse == told else self._told_collapse
 
     def set_up(self, start: float, stop: float | None) -> None:
         self._expect("fmi2SetupExperiment", Call.SET_UP)

@@ -112,7 +112,8 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
     def _new_warnings(self) -> list[str]:
         warnings = [each for each in self._instance.warnings if each not in self._warnings_sent]
         self._warnings_sent.update(warnings)
-        return warnings
+        collapse = self._instance.new_collapse()
+        return [*warnings, collapse] if collapse else warnings
 
     def _failure(self, error: BaseException, warnings: list[str]) -> _Failure:
         """Warnings ride along: the binary would log a queued one with the exception pending."""

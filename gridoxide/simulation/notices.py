@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from gridoxide.devices.boundary.kind import Boundaries
 from gridoxide.engine import state
 from gridoxide.engine.readout import journal
+from gridoxide.engine.watch.tables import BLACKOUT, LOST_SYNCHRONISM
 from gridoxide.errors import SimulationError
 from gridoxide.system.system import System
 
@@ -109,6 +110,11 @@ _CURE = (
     "step or a load model with more constant impedance."
 )
 _DIVERGED = _AT + "the run has diverged: %s goes on to %.3g pu, beyond any physical range.\n"
+# For a host that gets no verdict.
+ENDINGS: dict[int, str] = {
+    LOST_SYNCHRONISM: "Synchronism is lost at t = %.6g s. The grid is unstable, but runs on.",
+    BLACKOUT: "The grid is blacked out at t = %.6g s: no source is left.",
+}
 # For each of the engine's failures: the status that a user sees, and the words.
 FAILURES = {
     state.NEWTON_FAILED: (

@@ -24,7 +24,7 @@ from gridoxide.simulation import snapshot
 from gridoxide.simulation.access.reader import Reader
 from gridoxide.simulation.access.values import checked_name, checked_time, checked_value
 from gridoxide.simulation.access.writer import Writer
-from gridoxide.simulation.notices import collect_notices, failure
+from gridoxide.simulation.notices import ENDINGS, collect_notices, failure
 from gridoxide.simulation.results.overview import Overview
 from gridoxide.simulation.results.recording import Recorder, Sink, StrPath, file_sink
 from gridoxide.simulation.second_thread import with_second_thread
@@ -102,6 +102,13 @@ class Simulation:
     def warnings(self) -> list[str]:
         """Every warning so far, each once and in full."""
         return list(self._system.warnings.messages)
+
+    @property
+    def collapse(self) -> str | None:
+        """Once synchronism or the last source is lost, a sentence that says when. It is cheap."""
+        watch = self._engine.watch
+        words = ENDINGS.get(watch.ending)
+        return words and words % watch.time
 
     @property
     def relay_actions(self) -> list[dict[str, Any]]:

@@ -126,6 +126,43 @@ def test_a_run_that_diverges_says_what_python_does(exporting, open_fmu):
         assert " ".join(text.split()) in logged
 
 
+def test_a_loss_of_synchronism_is_told_once_and_again_after_going_back(exporting, open_fmu):
+    trips = "".join(
+        f'[[event]]\nt = 3.0\ntype = "unit_trip"\ntarget = "gen_{n}_1"\n' for n in range(1, 5)
+    )
+    fmu = exporting(trips)
+    host = open_fmu(fmu).start(values={"event_2.t": 1.5})
+
+    def told(host):
+        return [text for _, text in host.messages if "Synchronism" in text or "blacked" in text]
+
+    events = gridoxide.Simulation(fmu.with_name("study.toml")).study["event"]
+    events[1]["t"] = 1.5
+    alone = gridoxide.Simulation(fmu.with_name("study.toml"), {"event": events})
+    alone.advance_to(2.0)
+    lost_at = alone.summary()["stability"]["lost_at"]
+    words = f"Synchronism is lost at t = {lost_at:.6g} s. The grid is unstable, but runs on."
+
+    before = host.state_bytes()
+    host.step(0.5, 4)
+    after = host.state_bytes()
+    host.set_state_bytes(after)
+    host.step(0.1, 2)
+    assert told(host) == [words]
+    host.set_state_bytes(before)
+    host.time = 0.0
+    host.step(2.0)
+    assert told(host) == [words] * 2
+
+    other = open_fmu(fmu).start()
+    other.step(0.5, 8)
+    assert told(other) == ["The grid is blacked out at t = 3 s: no source is left."]
+    other.set_state_bytes(after)
+    other.time = 2.0
+    other.step(0.1, 2)
+    assert told(other)[1:] == [words]
+
+
 def test_an_event_that_the_hosts_port_power_undoes_is_reported(exporting, caplog):
     exporting('[[event]]\nt = 0.2\ntype = "set"\ntarget = "port_a.p"\nvalue = 5.0\n')
     assert "sets port_a.p, but the host's value replaces that" in caplog.text

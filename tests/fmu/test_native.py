@@ -225,6 +225,7 @@ def test_notices_reach_the_logger(open_fmu, write):
     assert [text.partition(". ")[0] for _, text in host.messages] == [
         "[[event]] 4 (unit_trip of gen_1_1) acted, but changed nothing.",
         "At t = 0.5 s, the island of bus_1 (buses: 11) loses every source",
+        "The grid is blacked out at t = 0.5 s: no source is left.",
     ]
 
 

@@ -1,8 +1,11 @@
 """The words of the engine's notices and failures, as tables that C can print from."""
 
+import json
+
 import numpy as np
 
-from gridoxide.simulation.notices import FAILURES, SUBJECTS, WARNINGS, is_timed, names_of
+from gridoxide.engine.watch.tables import RUNNING
+from gridoxide.simulation.notices import ENDINGS, FAILURES, SUBJECTS, WARNINGS, is_timed, names_of
 from gridoxide.system.system import System
 
 
@@ -30,4 +33,8 @@ class Messages:
             self.formats[row] = wording.text.replace("\n", " ")
             self.table[row] = first, is_timed(wording), flags
             flags += 0 if is_timed(wording) else count
-        self.header = f"#define FIRST_FAILURE {first_failure}\n#define WARNED_FLAGS {flags}\n"
+        endings = ", ".join(f"[{ending}] = {json.dumps(text)}" for ending, text in ENDINGS.items())
+        self.header = (
+            f"#define FIRST_FAILURE {first_failure}\n#define WARNED_FLAGS {flags}\n"
+            f"#define WATCH_RUNNING {RUNNING}\n#define ENDING_FORMATS {{{endings}}}\n"
+        )

@@ -30,6 +30,7 @@ static void load_saved(Instance *self, const unsigned char *saved) {
 void restore_engine(Instance *self, const unsigned char *saved) {
     load_saved(self, saved);
     self->has_outputs = false;
+    self->has_told_ending &= *self->engine.watch_ending.at != WATCH_RUNNING;
 }
 
 bool is_under_way(const Instance *self) {

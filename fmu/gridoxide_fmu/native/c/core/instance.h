@@ -56,6 +56,8 @@ typedef struct {
     bool has_outputs;        /* the engine's readings are up to date */
     bool uses_event_mode, may_return_early;
     bool has_warned;         /* since the front last cleared this */
+    bool has_told_ending;    /* the loss of synchronism or the blackout, at `ending_time` */
+    double ending_time;
     bool warned[WARNED_FLAGS + 1];
     struct Host {
         void (*logger)(void); /* of the front's own type */

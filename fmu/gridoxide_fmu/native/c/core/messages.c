@@ -51,6 +51,16 @@ bool refuse(const struct Host *host, const char *format, ...) {
     return false;
 }
 
+/* A saved state may bring the ending that the host has been told of, or another. */
+static void report_ending(Instance *self) {
+    static const char *const formats[] = ENDING_FORMATS;
+    double time = *self->engine.watch_time.at;
+    if (self->has_told_ending && time == self->ending_time) return;
+    self->has_told_ending = true;
+    self->ending_time = time;
+    warn(self, formats[*self->engine.watch_ending.at], time);
+}
+
 void report_notices(Instance *self) {
     const Engine *engine = &self->engine;
     for (int64_t notice = 0; notice < *engine->journal_notice_count.at; notice++) {
@@ -69,6 +79,7 @@ void report_notices(Instance *self) {
         }
     }
     *engine->journal_notice_count.at = 0;
+    if (*engine->watch_ending.at != WATCH_RUNNING) report_ending(self);
 }
 
 bool report_failure(Instance *self, int64_t status) {
