@@ -44,10 +44,11 @@ class Program:
         self.path = path
 
     @classmethod
-    def build(cls, folder, model, text, packages):
+    def build(cls, folder, model, text, packages, flags=""):
         (folder / f"{model}.mo").write_text(text, "utf-8")
         files = [*(f"{each}/package.mo" for each in packages), f"{model}.mo"]
-        loading = "".join(f'loadFile("{file}");\n' for file in files)
+        loading = f'setCommandLineOptions("{flags}");\n'
+        loading += "".join(f'loadFile("{file}");\n' for file in files)
         printed = omc(folder, f'{loading}buildModel({model}, outputFormat = "csv");')
         assert "Error" not in printed and "Warning" not in printed, printed
         return cls(folder / model)

@@ -4,6 +4,8 @@ model HeatingPlant "An electrode boiler that heats a town through a store, and s
   connector RealOutput = output Real annotation(
     Icon(graphics = {Polygon(points = {{-100, 100}, {100, 0}, {-100, -100}}, lineColor = {0, 0, 127})}));
 
+  parameter Real startVm(unit = "1") = 1 "Voltage at the plant before any event, in pu";
+  parameter Real startFreq(unit = "Hz") = 60;
   parameter Real rating(unit = "MW") = 60 "Of the boiler, at the starting voltage";
   parameter Real planned(unit = "MW") = 40 "The boiler's power while the store is at its starting level";
   parameter Real refill(unit = "1/h") = 3 "Further MW for each MWh that the store lacks";
@@ -35,15 +37,13 @@ model HeatingPlant "An electrode boiler that heats a town through a store, and s
   Real boilerFlow(unit = "kg/s") "From the store's bottom, through the boiler, to its top";
   Real townFlow(unit = "kg/s") "From the store's top, through the town, to its bottom";
 protected
-  parameter Real startVm(unit = "1", fixed = false, start = 1);
   parameter Real startStored(unit = "MW.h", fixed = false);
   Real measured(unit = "Hz");
   Real setting(unit = "MW") "What the boiler would draw at the starting voltage";
   Real down(unit = "kg/s"), up(unit = "kg/s") "Through the store: one of them is 0";
 initial equation
-  startVm = vm;
   startStored = stored;
-  measured = freq;
+  measured = startFreq;
   setting = planned;
   store = {if layer <= layers / 2 then supplyTemperature else returnTemperature for layer in 1:layers};
   der(supplyPipe) = zeros(cells);

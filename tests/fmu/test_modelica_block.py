@@ -25,6 +25,13 @@ name = "plant"
 bus = 9
 p = 100.0
 
+[[port]]
+name = "late"
+bus = 7
+p = 50.0
+hold = "admittance"
+lagging = true
+
 [[event]]
 t = 0.3
 type = "load_step"
@@ -44,8 +51,8 @@ delay = 0.013
 action = { type = "branch_trip", target = "branch_8_9_1" }
 
 [interface]
-inputs = ["bus_7.dp", "bus_8.faulted", "branch_7_8_1.closed", "gen_1_1.pref", "port_plant.p"]
-outputs = ["bus_7.vm", "gen_1_1.omega", "port_plant.vm", "relay_low.tripped"]
+inputs = ["bus_7.dp", "bus_8.faulted", "branch_7_8_1.closed", "gen_1_1.pref", "port_*.p"]
+outputs = ["bus_7.vm", "gen_1_1.omega", "port_plant.vm", "relay_low.tripped", "port_late.p_drawn"]
 exchange = 0.02
 
 [fmu]
@@ -61,33 +68,38 @@ model Bench
     connector RealOutput = output Real;
     connector BooleanOutput = output Boolean;
     parameter Real at = 0.5, load = 100;
-    RealOutput power = if time < at then 0 else load;
+    Boolean on = time >= at;
+    RealOutput power = if pre(on) then load else 0;
     BooleanOutput closed = not time >= 1;
+  initial equation
+    pre(on) = on;
   end Source;
 
   Source source;
   TwoAreas.Grid grid(gen_1_1_pref = TwoAreas.Starts.gen_1_1_pref);
   TwoAreas.Grid twin(
     exchange = 0.05, bus_7_dp = ramp, bus_8_faulted = false, branch_7_8_1_closed = true,
-    gen_1_1_pref = TwoAreas.Starts.gen_1_1_pref, port_plant_p = 100);
+    gen_1_1_pref = TwoAreas.Starts.gen_1_1_pref, port_plant_p = 100, port_late_p = 50);
   Grid.Grid other;
   parameter Real startVm(fixed = false);
+  parameter Real rate = 0 "Of a plant whose power is a state";
+  Real settling(start = 50, fixed = true);
   Real ramp(start = 0, fixed = true);
   Boolean faulted(start = false, fixed = true) "From a sampled controller";
 
   // The calls that a tool may repeat.
   Grid.Internal.Simulation bare = Grid.Internal.Simulation(
     "bare", OpenModelica.Scripting.uriToFilename("modelica://Grid/Resources/FMU"));
-  parameter Real again = 1.02;
+  parameter Real again = 1.01998;
   parameter Real first[24](each fixed = false), second[24](each fixed = false);
 initial algorithm
   for repeat in 1:2 loop
     first := Grid.Internal.start(bare, 1, 0.02, {0.005, 1, 1, 1.05, 1, 1.05, 1});
   end for;
   for repeat in 1:2 loop
-    Grid.Internal.hold(bare, 1, {0});
+    Grid.Internal.hold(bare, 1.00004, {0});
   end for;
-  first := Grid.Internal.advance(bare, 1.02);
+  first := Grid.Internal.advance(bare, 1.01998);
   second := Grid.Internal.advance(bare, again);
   assert(max(abs(first - second)) <= 0 and min(first[1:9]) < 0.01, "the repeat has moved the grid");
 initial equation
@@ -101,6 +113,8 @@ equation
   grid.bus_8_faulted = faulted;
   grid.port_plant_p = 100 * (grid.port_plant_vm / startVm) ^ 2;
   der(ramp) = 10;
+  der(settling) = rate * (50 * (grid.bus_7_vm / TwoAreas.Starts.bus_7_vm) ^ 2 - settling);
+  grid.port_late_p = settling;
   annotation(experiment(StopTime = 2, Interval = 0.01));
 end Bench;
 """
@@ -155,6 +169,7 @@ def commands(time, rows, step_at=0.5):
         "branch_7_8_1.closed": time < 1 - 1e-9,
         "bus_8.faulted": 1.5 - 1e-9 < time < 1.6 - 1e-9,
         "port_plant.p": 100 * (rows[-1][2] / rows[0][2]) ** 2,
+        "port_late.p": 50.0,
     }
 
 
@@ -177,8 +192,8 @@ def test_instances_and_grids_keep_apart(bench, studies):
     times = 0.05 * np.arange(41)
 
     def ramp(time, _):
-        # The inputs are read a thousandth of an exchange late.
-        return {"bus_7.dp": 10 * (time + 0.05e-3), "port_plant.p": 100.0}
+        # The inputs are read two thousandths of an exchange late.
+        return {"bus_7.dp": 10 * (time + 0.1e-3), "port_plant.p": 100.0, "port_late.p": 50.0}
 
     assert_equal(result, "twin", times, stepped(studies["TwoAreas"][0], times, ramp))
     # An adaptive step ends at each exchange, so the reference has to stop there too.
@@ -194,6 +209,59 @@ def test_a_command_between_exchanges_waits_for_the_next(bench, studies):
     times = 0.02 * np.arange(101)
     expected = stepped(studies["TwoAreas"][0], times, lambda *given: commands(*given, 0.52))
     assert_equal(result, "grid", times, expected)
+
+
+def test_a_command_through_pre_is_on_time_with_a_loose_tolerance(bench, studies):
+    """By 300 s, omc finds that `time >= at` has turned true only after a whole margin."""
+    span = "-startTime=300", "-stopTime=300.5", "-stepSize=0.01"
+    _, result = bench.run(*span, "-tolerance=1e-2", source__at=300.32)
+    times = 300 + 0.02 * np.arange(26)
+    expected = stepped(studies["TwoAreas"][0], times, lambda *given: commands(*given, 300.32))
+    assert_equal(result, "grid", times, expected)
+
+
+def test_a_drifting_clock_stops_the_run_and_the_advised_exchange_does_not_drift(bench):
+    span = "-startTime=7000000", "-stopTime=7000004", "-stepSize=0.5", "-s=euler", "-noEventEmit"
+    done = bench.attempt(*span, grid__exchange=0.001)
+    advice = re.search(r"Bench\.grid: .* rounding has moved .* such as ([\d.]+),", done.stdout)
+    assert done.returncode > 0 and float(advice[1]) == 2**-10
+    _, result = bench.run(*span, grid__exchange=advice[1])
+    assert result["time"].max() == 7000004
+
+
+def test_a_plant_whose_power_is_a_fast_state_is_right_at_a_lagging_port(bench):
+    _, result = bench.run(rate=300)
+    rows = rows_at(result, 0.02 * np.arange(101))
+    squared = (rows["grid.bus_7_vm"].to_numpy() / rows["grid.bus_7_vm"].iloc[0]) ** 2
+    assert squared.min() < 0.7
+    # Of a jump, the state has followed a little within the margins, and lacks a little at the end.
+    share = 300 * 0.02 * 0.003 + np.exp(-300 * 0.02)
+    bound = share * abs(np.diff(squared)).max() / squared.min()
+    assert rows["grid.port_late_p_drawn"].to_numpy() == pytest.approx(50 * squared, rel=bound)
+
+
+def test_a_solver_without_time_events_stops(bench):
+    done = bench.attempt("-s=qss")
+    assert done.returncode > 0 and "the solver has missed an exchange" in done.stdout
+
+
+@pytest.mark.parametrize(("start", "stop"), [(9e6, 9e6 + 1), (8e6 - 0.1, 8e6 + 1)])
+def test_a_time_beyond_the_grids_clock_is_refused_in_modelicas_terms(bench, start, stop):
+    done = bench.attempt(f"-startTime={start}", f"-stopTime={stop}", "-stepSize=0.1")
+    assert done.returncode > 0 and "start and stop times within 8e+06 s" in done.stdout
+    assert "fmi2" not in done.stdout
+
+
+@pytest.mark.slow
+def test_units_check_and_a_derivative_of_an_output_is_refused(packages, tmp_path):
+    model = """model Slope
+      TwoAreas.Grid grid(
+        bus_7_dp = 0, bus_8_faulted = false, branch_7_8_1_closed = true, gen_1_1_pref = 700,
+        port_plant_p = 100, port_late_p = 50);
+      Real copy = 2 * grid.gen_1_1_omega, slope = der(copy);
+    end Slope;"""
+    done = Program.build(tmp_path, "Slope", model, packages[:1], "--unitChecking").attempt()
+    assert done.returncode > 0 and "der() of the grid's gen_1_1_omega" in done.stdout
 
 
 @pytest.mark.parametrize("start", [-0.4, 0.1])
@@ -268,7 +336,7 @@ def test_a_missing_file_is_named(bench, packages, file, message):
 def test_an_unconnected_input_is_an_error_that_names_it(packages, tmp_path):
     model = (
         "model Open TwoAreas.Grid grid(bus_7_dp = 0, bus_8_faulted = false, gen_1_1_pref = 700, "
-        "port_plant_p = 100); end Open;"
+        "port_plant_p = 100, port_late_p = 50); end Open;"
     )
     loading = f'loadFile("{packages[0]}/package.mo"); loadString("{model}");'
     printed = omc(tmp_path, f"{loading} translateModel(Open);")
@@ -295,7 +363,7 @@ def test_omc_reads_the_connectors_and_keeps_names_as_text(packages, tmp_path):
         if "Placement" in each.get("annotation", {})
     }
     extents = {str(each["annotation"]["Placement"]) for each in placed.values()}
-    assert len(placed) == len(extents) == 9
+    assert len(placed) == len(extents) == 11
     assert all(len(each["comment"]) > 10 for each in placed.values())
     assert BUS in placed["bus_7_dp"]["comment"]
     assert "MW" in str(placed["bus_7_dp"]["modifiers"]["unit"])

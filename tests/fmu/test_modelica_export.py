@@ -1,10 +1,11 @@
 """What `gridoxide fmu --modelica` refuses, and what it replaces."""
 
+import re
 import shutil
 
 import pytest
 
-from gridoxide import GridoxideError
+from gridoxide import GridoxideError, Simulation
 from gridoxide_fmu.manifest import Manifest, Variable
 from gridoxide_fmu.modelica.folder import write_folder
 from gridoxide_fmu.modelica.source import modelica_source
@@ -24,6 +25,20 @@ def refusal(study, out, *flags):
     assert done.status == 2, done.stderr
     assert contents(out.parent) == before
     return " ".join(done.stderr.split())
+
+
+def test_starts_come_before_an_event_at_0_and_a_hash_in_the_path_is_reported(
+    study, write_study, tmp_path
+):
+    faulted = write_study(more='[[event]]\nt = 0.0\ntype = "bus_fault"\ntarget = "bus_7"\n')
+    out = tmp_path / "a #1" / "Mine"
+    out.parent.mkdir()
+    done = command("fmu", faulted, "--modelica", "--out", out)
+    assert done.status == 0 and "path holds a #" in " ".join(done.stderr.split())
+    starts = dict(re.findall(r"constant Real (\w+) = (\S+)", (out / "package.mo").read_text()))
+    for name in ("bus_7.vm", "gen_3_1.delta", "system.freq"):
+        flat = Simulation(study).get(name)
+        assert float(starts[name.replace(".", "_")]) == pytest.approx(flat, abs=1e-12)
 
 
 def test_an_earlier_export_is_replaced_whole(study, tmp_path):
@@ -83,6 +98,8 @@ def test_names_that_become_one_are_numbered(caplog):
     manifest = Manifest.model_construct(
         exported_by="1", guid="", inputs=[], outputs=outputs, parameters=[]
     )
-    text = modelica_source("Mine", manifest, "study.toml", 0.1, 1.0).decode()
+    text = modelica_source(
+        "Mine", manifest, {"a_b.c": 0, "a.b_c": 1}, "study.toml", 0.1, 1.0
+    ).decode()
     assert "a_b_c = readings[1]" in text and "a_b_c_2 = readings[2]" in text
     assert "a.b_c is a_b_c_2 in Modelica" in caplog.text

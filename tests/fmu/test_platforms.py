@@ -89,6 +89,15 @@ def test_each_computer_picks_its_own_platform(on, system, machine, asked, fmi_2,
         assert [path.split("/")[1] for path in paths] == folders.split()
 
 
+def test_only_an_fmu_for_any_host_warns_of_arms_folder(on, caplog):
+    on("linux", "x86_64")
+    libraries = dict.fromkeys(find_linkers(["aarch64-linux"]).values(), b"")
+    place_binaries(libraries, "grid", 2, any_host=False)
+    assert not caplog.text
+    place_binaries(libraries, "grid", 2)
+    assert "FMPy" in caplog.text
+
+
 def test_a_computer_with_no_platform_is_told_the_choices(on):
     on("linux", "riscv64")
     with pytest.raises(gridoxide.InputError, match=r"(?s)linux on riscv64.*aarch64-darwin"):

@@ -46,6 +46,8 @@ static void *PACKAGE_load(const char *path) {
 #endif
 
 enum { PACKAGE_WARNING = 1, PACKAGE_CO_SIMULATION = 1, PACKAGE_TEXT = 1800 };
+/* Where the block's three events lie, in thousandths of an exchange after it. */
+enum { PACKAGE_ADVANCE = -1, PACKAGE_SETTLE = 1, PACKAGE_HOLD = 2 };
 
 typedef struct {
     /* FMI's types are spelt out, since the tool may have included the standard's headers. */
@@ -183,11 +185,19 @@ static void *PACKAGE_open(const char *name, const char *folder, const char *guid
     return self;
 }
 
+static void PACKAGE_check_range(PACKAGE_Grid *self, double time) {
+    if (!(fabs(time) <= LATEST_TIME) && !*self->failure)
+        snprintf(self->failure, PACKAGE_TEXT,
+                 "the grid cannot run at %.9g s. Keep the start and stop times within %g s of 0.",
+                 time, LATEST_TIME);
+    PACKAGE_check(self, 0);
+}
+
 static void PACKAGE_start(void *grid, double time, double exchange, const double *parameters,
                           double *outputs) {
     PACKAGE_Grid *self = grid;
     size_t size = self->parameters * sizeof(double);
-    PACKAGE_check(self, 0);
+    PACKAGE_check_range(self, time);
     if (!(exchange >= 1e-6 && exchange <= 1e9))
         ModelicaFormatError("%s: exchange is %g. Give it from 1e-6 to 1e9 s.", self->name, exchange);
     int is_repeat = self->reached == 0 && self->held < 0 && self->start_time == time &&
@@ -222,18 +232,37 @@ static void PACKAGE_expect(PACKAGE_Grid *self, int is_in_order, double time) {
     PACKAGE_check(self, 0);
 }
 
+/* The tool adds up a sample's intervals, and so its rounding errors. Once an event has crossed the
+   exchange's own time, a command given at that time would act a whole exchange early or late. */
+static void PACKAGE_check_drift(PACKAGE_Grid *self, double time, int place) {
+    double margin = self->exchange / 1000;
+    double exchange = PACKAGE_nearest_exchange(self, time) * self->exchange;
+    double drift = time - self->start_time - exchange - place * margin;
+    if (!(fabs(drift) < margin / 2) && !*self->failure)
+        snprintf(self->failure, PACKAGE_TEXT,
+                 "at %.9g s rounding has moved the exchanges by %.2g s, and commands would soon "
+                 "miss theirs. Start nearer to time 0, or make exchange longer, or a power of two "
+                 "such as %.17g, which adds up exactly.",
+                 time, drift, exp2(floor(log2(self->exchange) + 0.5)));
+    PACKAGE_check(self, 0);
+}
+
 static void PACKAGE_advance(void *grid, double time, double *outputs) {
     PACKAGE_Grid *self = grid;
     int exchange = PACKAGE_nearest_exchange(self, time);
     PACKAGE_expect(self, self->held >= 0 && exchange == self->held + 1, time);
+    PACKAGE_check_drift(self, time, PACKAGE_ADVANCE);
     if (exchange > self->reached) {
         double now = self->start_time + self->reached * self->exchange;
         double next = self->start_time + exchange * self->exchange;
+        PACKAGE_check_range(self, next);
         PACKAGE_check(self, self->DoStep(self->fmu, now, next - now, 1));
         self->reached = exchange;
     }
     PACKAGE_read(self, outputs);
 }
+
+static void PACKAGE_settle(void *grid, double time) { PACKAGE_check_drift(grid, time, PACKAGE_SETTLE); }
 
 /* A plant that starts at the grid's value, as a user would type it, draws no warning. */
 static void PACKAGE_warn_of_first_step(PACKAGE_Grid *self, unsigned input, const char *name, double value) {
@@ -247,11 +276,21 @@ static void PACKAGE_warn_of_first_step(PACKAGE_Grid *self, unsigned input, const
 static void PACKAGE_hold(void *grid, double time, const double *inputs, const char **names) {
     PACKAGE_Grid *self = grid;
     PACKAGE_expect(self, self->reached >= 0 && PACKAGE_nearest_exchange(self, time) == self->reached, time);
+    PACKAGE_check_drift(self, time, PACKAGE_HOLD);
     for (unsigned at = 0; at < self->inputs; at++) {
         if (self->held < 0) PACKAGE_warn_of_first_step(self, at, names[at], inputs[at]);
         PACKAGE_set(self, at, inputs[at]);
     }
     self->held = self->reached;
+}
+
+/* A Jacobian also comes here, with the time held still. */
+static double PACKAGE_slope(const char *name, double of_reading, double of_time) {
+    if (of_time != 0)
+        ModelicaFormatError("The model needs der() of the grid's %s, which is a staircase: that "
+                            "would always be 0. Export a rocof output, or filter the signal, as in "
+                            "T * der(x) = %s - x, and use der(x).", name, name);
+    return of_reading;
 }
 
 #endif

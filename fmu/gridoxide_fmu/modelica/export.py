@@ -1,17 +1,21 @@
 """Turns a study into a Modelica package."""
 
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from zipfile import ZipFile
 
-from gridoxide import InputError
+from gridoxide import InputError, Simulation
 from gridoxide.cli import open_study
+from gridoxide.times import LATEST_TIME
 from gridoxide.writing import scratch_folder, writing
+from gridoxide_fmu.export import write_fmu
 from gridoxide_fmu.manifest import Manifest
 from gridoxide_fmu.modelica.folder import check_replaceable, write_folder
 from gridoxide_fmu.modelica.source import c_source, modelica_source
-from gridoxide_fmu.native.export import export_native
+from gridoxide_fmu.native.export import gather_native
+from gridoxide_fmu.native.linking import find_linkers
 
 _RESERVED = """
     algorithm and annotation block break class connect connector constant constrainedby der discrete
@@ -36,17 +40,39 @@ def export_modelica(
             f"{study}: [fmu] feed_through: a Modelica block reads its inputs after it has given "
             "its outputs.\nAdd --set fmu.feed_through=false."
         )
+    linkers, flat_outputs = find_linkers(platforms), dict[str, float]()
+
+    def gather(
+        simulation: Simulation, path: Path, folder: Path, identifier: str
+    ) -> tuple[Manifest, dict[str, bytes]]:
+        gathered = gather_native(simulation, path, folder, identifier, linkers, 2, any_host=False)
+        flat_outputs.update(_flat_outputs(simulation))
+        return gathered
+
     with scratch_folder() as scratch:
         fmu = scratch / f"{package}.fmu"
-        manifest = export_native(study, fmu, platforms, assignments)
+        manifest = write_fmu(study, fmu, gather, assignments)
         with ZipFile(fmu) as archive:
             files = {f"Resources/FMU/{name}": archive.read(name) for name in archive.namelist()}
     files[f"Resources/Include/{package}_block.c"] = c_source(package)
     files["package.mo"] = modelica_source(
-        package, manifest, study.name, tables.exchange, tables.solver.end
+        package, manifest, flat_outputs, study.name, tables.exchange, tables.solver.end
     )
     write_folder(out, files)
+    if "#" in str(out.resolve()):
+        logging.getLogger("gridoxide").warning(
+            "omc cannot build with a package whose path holds a #, which its makefile takes for a "
+            "comment. Move %s before you use it.",
+            out,
+        )
     return manifest
+
+
+def _flat_outputs(simulation: Simulation) -> dict[str, float]:
+    """A start long before the study's own comes ahead of every event."""
+    simulation.initialise(-LATEST_TIME)
+    names = (each.name for each in simulation.outputs)
+    return dict(zip(names, simulation.read_outputs().tolist(), strict=True))
 
 
 def _package_name(out: Path) -> str:

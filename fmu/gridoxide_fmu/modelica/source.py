@@ -1,14 +1,16 @@
 """Writes the package's Modelica and C."""
 
 import logging
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from gridoxide_fmu.manifest import Input, Manifest, Parameter, Variable
+from gridoxide.times import LATEST_TIME
+from gridoxide_fmu.manifest import Input, Manifest, Variable
 from gridoxide_fmu.modelica.icon import Icon
 
 _SAME_UNITS = ["1", "1/s", "s", "rad", "Hz", "Hz/s", "kV", "kA", "MW", "Mvar"]
@@ -41,11 +43,18 @@ class _Declared:
 
 
 def modelica_source(
-    package: str, manifest: Manifest, study: str, exchange: float, end: float
+    package: str,
+    manifest: Manifest,
+    flat_outputs: Mapping[str, float],
+    study: str,
+    exchange: float,
+    end: float,
 ) -> bytes:
+    starts = {each.name: each.start for each in manifest.inputs}
+    starts |= {each.name: each.start for each in manifest.parameters} | dict(flat_outputs)
     names = _identifiers(each.name for each in manifest.variables)
     inputs, outputs, parameters = (
-        [_declare(each, names[each.name]) for each in variables]
+        [_declare(each, names[each.name], starts[each.name]) for each in variables]
         for variables in (manifest.inputs, manifest.outputs, manifest.parameters)
     )
     templates = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
@@ -67,7 +76,12 @@ def modelica_source(
 
 
 def c_source(package: str) -> bytes:
-    return _read("block.c").replace("PACKAGE", package).encode()
+    return (
+        _read("block.c")
+        .replace("LATEST_TIME", repr(LATEST_TIME))
+        .replace("PACKAGE", package)
+        .encode()
+    )
 
 
 def _read(name: str) -> str:
@@ -91,15 +105,15 @@ def _identifiers(names: Iterable[str]) -> dict[str, str]:
     return {name: identifier for identifier, name in owners.items()}
 
 
-def _declare(variable: Variable, identifier: str) -> _Declared:
-    start, attributes = "", []
+def _declare(variable: Variable, identifier: str, value: float) -> _Declared:
+    start, attributes = str(bool(value)).lower() if variable.boolean else repr(value), []
+    if not math.isfinite(value):
+        start = ""  # Modelica has no literal for it
     description = variable.description
     if variable.unit in _UNITS:
         attributes.append(f'unit = "{_UNITS[variable.unit]}"')
     if variable.unit and _UNITS.get(variable.unit) in (None, "1") and variable.unit != "1":
         description += f" ({variable.unit})"
-    if isinstance(variable, Input | Parameter):
-        start = str(bool(variable.start)).lower() if variable.boolean else repr(variable.start)
     if isinstance(variable, Input):
         # A block that is simulated alone holds each input at this.
         attributes.append(f"start = {start}")

@@ -11,14 +11,16 @@ _log = logging.getLogger("gridoxide")
 _PAGE_BITS = 14  # a page on Apple silicon is 16 kB
 
 
-def place_binaries(libraries: Mapping[Linker, bytes], identifier: str, fmi: int) -> list[Binary]:
+def place_binaries(
+    libraries: Mapping[Linker, bytes], identifier: str, fmi: int, any_host: bool = True
+) -> list[Binary]:
     """`libraries` has what each linker has linked. `fmi` is 2 or 3."""
     folders = {linker.platform.folder(fmi): [linker] for linker in libraries}
     for linker in libraries:
         own = linker.platform
         if not own.testing:
             _log.warning("The binary for %s is untested: none has been run on a Mac.", own.title)
-        if fmi == 3 or not own.is_arm:
+        if fmi == 3 or not own.is_arm or not any_host:
             continue
         # FMPy, for one, looks for an FMI 2 binary only in x86-64's folder, even on Arm.
         if own.old_name not in folders or own.suffix == ".dylib":

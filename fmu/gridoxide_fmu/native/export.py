@@ -31,18 +31,20 @@ def export_native(
     fmi: int = 2,
 ) -> Manifest:
     """With a binary for this computer, and one for each of `platforms`. `fmi` is 2 or 3."""
-    gather = partial(_gather, linkers=find_linkers(platforms), fmi=fmi)
+    gather = partial(gather_native, linkers=find_linkers(platforms), fmi=fmi)
     return write_fmu(study, out, gather, assignments)
 
 
-def _gather(
+def gather_native(
     simulation: Simulation,
     study: Path,
     _: Path,
     identifier: str,
     linkers: dict[str, Linker],
     fmi: int,
+    any_host: bool = True,
 ) -> tuple[Manifest, dict[str, bytes]]:
+    """The archive's files. Without `any_host`, only gridoxide's own code will load them."""
     events = len(simulation.study["event"])
     of_models = list_parameters(simulation, study)[1 + 2 * events :]
     portable = Portable(simulation, [each.name for each in of_models], during_run=fmi == 3)
@@ -73,7 +75,7 @@ def _gather(
         objects = portable.object_code(linker.triple)
         logging.getLogger("gridoxide").info("Linking for %s", platform)
         libraries[linker] = linker.link(header, objects, front=f"fmi{fmi}")
-    binaries = place_binaries(libraries, identifier, fmi)
+    binaries = place_binaries(libraries, identifier, fmi, any_host)
     files |= {each.path: each.content for each in binaries}
     files |= documentation_files(simulation, manifest, binaries, identifier, fmi=fmi, arrays=arrays)
     return manifest, files
