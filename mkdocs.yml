@@ -43,10 +43,12 @@ nav:
           - guides/clearing-time.md
           - guides/screening.md
           - guides/small-signal.md
+          - guides/split.md
           - guides/python.md
       - Couple a partner:
           - guides/helics.md
           - guides/ports.md
+          - guides/stiff-partner.md
           - guides/helics-ports.md
           - guides/helics-commands.md
           - guides/helics-trouble.md
@@ -94,6 +96,7 @@ nav:
           - reference/helics-messages.md
           - reference/helics-config.md
           - reference/ports.md
+          - reference/split.md
           - reference/blocks.md
           - reference/fmu.md
           - reference/native-fmu.md

@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from gridoxide.simulation import Portable, Result, Signal, Simulation, run
     from gridoxide.simulation.describing import Describer
     from gridoxide.simulation.results.reading import read_result
+    from gridoxide.split.running.part import Part
 
 __all__ = [
     "Describer",
     "GridoxideError",
     "InputError",
+    "Part",
     "Portable",
     "Result",
     "Signal",
@@ -32,6 +34,7 @@ __all__ = [
 ]
 _HOMES = {
     "Describer": "simulation.describing",
+    "Part": "split.running.part",
     "linearize": "analysis.linear",
     "modes": "analysis.modal",
     "power_flow": "analysis.flow_tables",

@@ -43,6 +43,8 @@ class Point:
 
     def __init__(self, source: Source, at: float | None = None):
         self.simulation = source if isinstance(source, Simulation) else Simulation(source)
+        if not self.simulation._has_other_parts:
+            self.simulation._system.study.require_whole()
         if at is not None:
             self.simulation.advance_to(at)
         self.simulation.read_outputs()  # solves for any change that is still pending

@@ -24,6 +24,7 @@ from gridoxide.formats import DyrRecord
 from gridoxide.formats.names import joined_name
 from gridoxide.language import Wiring
 from gridoxide.network import Grid, PowerFlow
+from gridoxide.network.cutting import Split
 from gridoxide.network.grid import Flags, IndexArray, Reals
 from gridoxide.study import ModelChange, Study
 
@@ -41,6 +42,8 @@ class Case:
     flow: PowerFlow  # with no input changed
     warnings: Warnings
     kinds: list["Kind"] = field(default_factory=list)
+    split: Split | None = None  # if the grid is one of its parts
+    split_flow: PowerFlow | None = None  # the whole's start, within that part
 
     def kind(self, wanted: type[AnyKind]) -> AnyKind:
         return next(kind for kind in self.kinds if isinstance(kind, wanted))
@@ -97,7 +100,9 @@ class Kind:
         )
         if record.id == "*":
             return np.flatnonzero(self.bus == bus).tolist(), record
-        if self.row_of(name) is None and not self.in_network_file and bus is not None:
+        cut = self.case.grid.cut
+        is_own = bus is not None and not (cut and bus >= cut.own_count)
+        if self.row_of(name) is None and not self.in_network_file and is_own:
             self.names.append(name)
             self.bus, self.in_service = np.r_[self.bus, bus], np.r_[self.in_service, True]
         row = self.row_of(name)

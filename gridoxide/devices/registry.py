@@ -1,6 +1,8 @@
 """The kinds of device. Their order is that of the signals, and one may ask those before it."""
 
+from gridoxide.devices.boundary.cut import SharedBuses
 from gridoxide.devices.boundary.kind import Boundaries
+from gridoxide.devices.boundary.stiff import StiffPartners
 from gridoxide.devices.branch.kind import Branches
 from gridoxide.devices.controller.kind import Controllers
 from gridoxide.devices.dc_link.kind import TwoTerminalLinks, VscLinks
@@ -16,6 +18,8 @@ KINDS: tuple[type[Kind], ...] = (
     VscLinks,
     Loads,
     Boundaries,
+    StiffPartners,
+    SharedBuses,
     Branches,
     Shunts,
     Controllers,

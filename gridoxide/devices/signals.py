@@ -90,6 +90,8 @@ class Signals:
         found = self._elements.get(name) or self._aliases.get(name)
         if found and (not prefixes or found[0].prefix in prefixes):
             return found
+        if found and found[0].prefix == "far":
+            raise InputError(f"'{name}' belongs to another part of the grid. Name it there.")
         if found:
             wanted = " or ".join(f"{prefix}_..." for prefix in prefixes)
             raise InputError(f"'{name}' is not a {' or '.join(prefixes)}. Name a {wanted} element.")

@@ -91,6 +91,7 @@ class Total(IntEnum):
     NEITHER = auto()
     LOAD = auto()
     GENERATION = auto()
+    EXPORT = auto()  # to the other parts of a split grid
 
 
 class Derived(IntEnum):

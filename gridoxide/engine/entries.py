@@ -12,6 +12,7 @@ from gridoxide.engine.events.writes import call_for
 from gridoxide.engine.grid.network import rebuild
 from gridoxide.engine.ports.answers import start_answers
 from gridoxide.engine.ports.exchanges import blame_ports, start_exchanges
+from gridoxide.engine.ports.thevenin import measure_impedances
 from gridoxide.engine.readout.flows import interchange
 from gridoxide.engine.readout.probes import measure, write_outputs
 from gridoxide.engine.readout.rows import record_row
@@ -61,6 +62,7 @@ def begin(engine: Engine, time: float) -> int:
     engine.memories.newest = -1
     accept(engine, 0.0)
     check_start(engine)
+    measure_impedances(engine)
     _schedule_interchange(engine)
     start_answers(engine)
     start_exchanges(engine)

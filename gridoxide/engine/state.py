@@ -52,6 +52,7 @@ class Counts(Struct):
     newton_iterations: int = 0
     factorizations: int = 0
     events_applied: int = 0
+    switchings: int = 0
     debt: float = 0.0  # work beyond what the time passed allows
 
 
@@ -351,6 +352,14 @@ class Ports(Struct):
     stated_vm: float = -1.0  # the voltage at which a power is given, if the host says
 
 
+class Boundaries(Struct):
+    """Where the grid holds an equivalent of a stiff partner, or of a split grid's other parts."""
+
+    bus: Indices  # of each partner
+    slot: Indices  # the settings of each
+    far_faults: int = 0  # that are on in the other parts
+
+
 class Areas(Struct):
     of_bus: Indices
     border_start: Indices  # by area
@@ -527,6 +536,7 @@ class Engine(Struct):
     events: Events
     profiles: Profiles
     ports: Ports
+    boundaries: Boundaries
     areas: Areas
     inputs: Inputs
     ramps: Ramps

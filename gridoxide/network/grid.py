@@ -6,7 +6,7 @@ Powers and admittances are per unit on the system base and angles are in radians
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -148,6 +148,16 @@ class Units:
 
 
 @dataclass(frozen=True)
+class Cut:
+    """Where one part of a split grid meets the others."""
+
+    own_count: int  # of its buses. The rest are copies of other parts' buses
+    buses: IndexArray  # those that it shares with others
+    areas: IndexArray  # the numbers of those that it has whole
+    start_current: Phasors  # from the others, into each shared bus
+
+
+@dataclass(frozen=True)
 class Grid:
     source: Path
     base_mva: float
@@ -163,3 +173,19 @@ class Grid:
     dc_lines: tuple[DcLine, ...] = ()
     # What the reader approximated, and the elements that each of its warnings names.
     notes: dict[str, list[str]] = field(default_factory=dict)
+    cut: Cut | None = None
+
+    @property
+    def wired(self) -> Branches:
+        """The branches, and then an empty one for the equivalent between each two shared buses."""
+        if not self.cut:
+            return self.branches
+        near, far = (self.cut.buses[each] for each in np.triu_indices(len(self.cut.buses), 1))
+        added = {"from_bus": near, "to_bus": far, "in_service": np.ones(len(near), np.bool_)}
+        columns: dict[str, Any] = {
+            name: column + [""] * len(near)
+            if isinstance(column, list)
+            else np.r_[column, added.get(name, np.zeros(len(near), column.dtype))]
+            for name, column in vars(self.branches).items()
+        }
+        return Branches(**columns)

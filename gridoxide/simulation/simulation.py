@@ -64,6 +64,7 @@ class Simulation:
         self._recorder: Recorder | None = None
         self._time, self._status, self._solve_seconds = 0.0, "completed", 0.0
         self._relay_actions: list[dict[str, Any]] = []
+        self._has_other_parts = False  # a `Part` has joined them
         self._checkpoint: tuple[Any, ...] | None = None
         self._resolved: dict[tuple[str, str], Resolved] = {}
         self._steps_per_call = max(1, _WORK_PER_CALL // system.engine.system.size)
@@ -143,6 +144,8 @@ class Simulation:
         self, time: float, progress: Callable[[float], None] | None, cautious: bool
     ) -> bool:
         time = checked_time(time)
+        if not self._has_other_parts:
+            self._system.study.require_whole()
         if time < self.time - SAME_INSTANT:
             raise InputError(
                 f"cannot advance to {time!r} s, since the time is already {self.time!r} s.\n"
@@ -444,6 +447,8 @@ class Simulation:
 
     def _begin(self, time: float) -> None:
         entries.LIBRARY[entries.begin](self._address, time)
+        if self._system.study.part:  # events wait for the other parts' equivalent
+            self._engine.commands.withheld = True
         report_imbalance(self._system)
         self._time, self._status, self._solve_seconds = time, "completed", 0.0
         self._relay_actions = []

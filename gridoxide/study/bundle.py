@@ -13,6 +13,7 @@ from gridoxide.writing import needing_room, replacing
 
 def bundle_study(study: Study, folder: Path) -> Path:
     """Write `study` and copies of its case files into `folder`; return the new study file."""
+    study.require_whole()
     # Defaults are written out, so that the bundle keeps its meaning if a release changes one.
     written = study.model_dump(mode="json", by_alias=True, exclude_none=True)
     path = folder / "study.toml"

@@ -43,6 +43,29 @@ class PortTable(Table):
                 yield Problem(key, "a port for a unit takes that from the unit. Remove it.")
 
 
+class BoundaryTable(Table):
+    """A port for a stiff partner: each side holds the other's Thévenin source and impedance."""
+
+    heading = "[[boundary]]"
+
+    name: Identifier = Field(
+        description='a name of letters, digits and underscores, such as "east"'
+    )
+    bus: int | None = Field(default=None, gt=0, description="a bus number, such as 7")
+    unit: Name | None = Field(default=None, description='a unit in quotes, such as "gen_3_1"')
+    from_load: Switch = True
+    p: float = Field(default=0.0, description="the partner's starting power in MW, such as 3.0")
+    q: float = Field(default=0.0, description="the partner's starting power in Mvar, such as 1.0")
+    r: float = Field(default=0.0, description="the partner's resistance in pu, such as 0.01")
+    x: float = Field(description="the partner's reactance in pu, such as 0.1")
+
+    @classmethod
+    def conflicts(cls, written: Written) -> Iterator[Problem]:
+        yield from PortTable.conflicts(written)
+        if written.get("x") == 0 and not written.get("r"):
+            yield Problem("x", "the partner has no impedance. Give it one, such as 0.1.")
+
+
 class Profile(Table):
     """A CSV file of times, and of the values that inputs take at them."""
 

@@ -6,16 +6,18 @@ from typing import Any, Literal
 
 from pydantic import Field, PrivateAttr, field_validator
 
+from gridoxide.errors import InputError
 from gridoxide.study.actions import Event
 from gridoxide.study.blocks import BlockTable
 from gridoxide.study.controls import ControlsTable
-from gridoxide.study.coupling import AreaTable, PortTable, Profile
+from gridoxide.study.coupling import AreaTable, BoundaryTable, PortTable, Profile
 from gridoxide.study.criteria import Criterion
 from gridoxide.study.grid import GridTable
 from gridoxide.study.helics import HelicsTable
 from gridoxide.study.linear import LinearTable
 from gridoxide.study.models import ControllerTable, ModelChange
 from gridoxide.study.origin import Origin
+from gridoxide.study.part import PartTable
 from gridoxide.study.relays import Relay
 from gridoxide.study.screen import Contingency, ScreenTable
 from gridoxide.study.table import (
@@ -131,6 +133,12 @@ class Study(Table):
     ports: list[PortTable] = Field(
         default=[], alias="port", description="each port under its own [[port]], in double brackets"
     )
+    boundaries: list[BoundaryTable] = Field(
+        default=[],
+        alias="boundary",
+        description="each under its own [[boundary]], in double brackets",
+    )
+    part: PartTable | None = Field(default=None, description="one [part] table")
     profiles: list[Profile] = Field(
         default=[],
         alias="profile",
@@ -197,7 +205,8 @@ class Study(Table):
     def files(self) -> list[Path]:
         """Every file that the study names."""
         profiles = (profile.file for profile in self.profiles)
-        return [*self.grid.files, *profiles, *(block.fmu for block in self.blocks)]
+        split = [self.part.split] if self.part else []
+        return [*self.grid.files, *profiles, *(block.fmu for block in self.blocks), *split]
 
     @property
     def sources(self) -> list[Path]:
@@ -209,9 +218,19 @@ class Study(Table):
         """Seconds between publications."""
         return self.solver.step if self.interface.exchange is None else self.interface.exchange
 
+    def require_whole(self) -> None:
+        """For whatever would take a part's frozen equivalent for the rest of the grid."""
+        if self.part:
+            raise InputError(
+                f"{self.origin} is one part of a split grid, and runs only together with the "
+                "others.\nStart them all with `helics run --path runner.json`, or use the whole "
+                "study."
+            )
+
     @classmethod
     def conflicts(cls, written: Written) -> Iterator[Problem]:
-        for table in ("relay", "port", "area", "controller", "block", "contingency", "criterion"):
+        named = "relay", "port", "boundary", "controller", "block", "contingency", "criterion"
+        for table in (*named, "area"):
             yield from _repeats(written.get(table), table, "number" if table == "area" else "name")
 
 

@@ -23,8 +23,11 @@ def area_table(study: Study, grid: Grid) -> Areas:
             if area.number not in numbers.tolist()
         ]
     )
-    at_ends = of_bus[np.c_[grid.branches.from_bus, grid.branches.to_bus]]
-    ends = np.flatnonzero(np.repeat(at_ends[:, 0] != at_ends[:, 1], 2))
+    branches = grid.wired
+    at_ends = of_bus[np.c_[branches.from_bus, branches.to_bus]]
+    is_border = at_ends[:, 0] != at_ends[:, 1]
+    is_border[len(grid.branches.name) :] = True  # all that enters an equivalent leaves the area
+    ends = np.flatnonzero(np.repeat(is_border, 2))
     owners = at_ends.ravel()[ends]
     return Areas(
         of_bus=joined([of_bus]),

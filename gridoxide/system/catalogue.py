@@ -27,7 +27,7 @@ _TOTALS = {
 def list_signals(case: Case, tables: SignalTables) -> Signals:
     """The study's relays are added once their names are known."""
     signals = Signals()
-    signals.add(_buses(case.grid, tables))
+    signals.add(_buses(case.grid, tables), *_far_buses(case.grid, tables))
     families = [family for kind in case.kinds for family in kind.families(tables)]
     signals.add(*families, order=chain.from_iterable(kind.names for kind in case.kinds))
     signals.add(_areas(case.grid), Family("system", ["system"], _totals(np.array([EVERYWHERE]))))
@@ -35,14 +35,25 @@ def list_signals(case: Case, tables: SignalTables) -> Signals:
 
 
 def _buses(grid: Grid, tables: SignalTables) -> Family:
-    rows, per_mw = np.arange(len(grid.buses.name)), 1 / grid.base_mva
-    family = voltage_family("bus", grid.buses.name, rows, tables)
+    names = grid.buses.name[: grid.cut.own_count] if grid.cut else grid.buses.name
+    rows, per_mw = np.arange(len(names)), 1 / grid.base_mva
+    family = voltage_family("bus", names, rows, tables)
     family.inputs = {
         "dp": tables.input(Target.HELD_LOAD, 2 * rows, per_mw, "MW"),
         "dq": tables.input(Target.HELD_LOAD, 2 * rows + 1, per_mw, "Mvar"),
         "faulted": tables.input(Target.FAULT_SWITCH, 2 * rows + 1, -1 / BOLTED_REACTANCE),
     }
     return family
+
+
+def _far_buses(grid: Grid, tables: SignalTables) -> list[Family]:
+    """A part may read these by name, but only their owner acts on them."""
+    if not grid.cut:
+        return []
+    names = grid.buses.name[grid.cut.own_count :]
+    family = voltage_family("far", names, grid.cut.own_count + np.arange(len(names)), tables)
+    family.is_alias, family.lacks = True, " It belongs to another part of the grid."
+    return [family]
 
 
 def _areas(grid: Grid) -> Family:
@@ -52,7 +63,9 @@ def _areas(grid: Grid) -> Family:
         "interchange": Column(Probe.INTERCHANGE, rows, "MW"),
         "ace": Column(Probe.ACE, rows, "MW"),
     }
-    return Family("area", [joined_name("area", number) for number in numbers], outputs)
+    whole = set(grid.cut.areas.tolist() if grid.cut else numbers)
+    names = [joined_name("area", number) if number in whole else "" for number in numbers]
+    return Family("area", names, outputs)
 
 
 def _totals(areas: IndexArray) -> dict[str, Column]:

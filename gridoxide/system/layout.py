@@ -7,7 +7,9 @@ import numpy as np
 
 from gridoxide.assembly import Pattern, plan_factors
 from gridoxide.assembly.pattern import joined
+from gridoxide.devices.boundary.cut import SharedBuses
 from gridoxide.devices.boundary.kind import Boundaries
+from gridoxide.devices.boundary.stiff import StiffPartners
 from gridoxide.devices.branch.kind import Branches
 from gridoxide.devices.group import Group
 from gridoxide.devices.kind import Case
@@ -39,7 +41,7 @@ _SPARE_RAMPS = 256  # beyond one for each input that the study names
 
 def place_groups(grid: Grid, groups: list[Group]) -> Pattern:
     """The one pattern, which covers every switch position. Tells each group where it lies."""
-    buses, branches = np.arange(len(grid.buses.name)), grid.branches
+    buses, branches = np.arange(len(grid.buses.name)), grid.wired
     pattern = Pattern(len(buses))
     pattern.add_blocks(buses, buses)
     ends = np.stack([branches.from_bus, branches.to_bus], axis=1)
@@ -68,6 +70,7 @@ def build_engine(
     size, inputs, bus_rows = system.size, tables.input_table(), -(-2 * buses // LANES)
     profiles = profile_table(case, signals, script.drivers)
     ramps = len(script.inputs) + 2 * ports + len(set(profiles.input.tolist())) + _SPARE_RAMPS
+    ramps += len(case.kind(SharedBuses).inputs)
     notices = 3 * (buses + ports + len(script.labels)) + len(script.drivers) + _SPARE_NOTICES
     journal = _journal(len(script.outputs), notices)
     loads = device_tables.load_table(case.kinds)
@@ -131,6 +134,7 @@ def build_engine(
         events=script.event_table(),
         profiles=profiles,
         ports=case.kind(Boundaries).table(),
+        boundaries=case.kind(StiffPartners).table(),
         areas=area_table(study, grid),
         inputs=inputs,
         ramps=state.Ramps(
@@ -186,7 +190,7 @@ def _meters(buses: int) -> state.Meters:
 
 
 def _network(grid: Grid, load_bus: Indices) -> state.Network:
-    branches, buses, base_kv = grid.branches, len(grid.buses.name), grid.buses.base_kv
+    branches, buses, base_kv = grid.wired, len(grid.buses.name), grid.buses.base_kv
     return state.Network(
         base_current=grid.base_mva / (math.sqrt(3) * np.where(base_kv > 0, base_kv, np.nan)),
         first_load=joined([0, np.cumsum(np.bincount(load_bus, minlength=buses))]),

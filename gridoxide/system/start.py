@@ -103,9 +103,11 @@ def _operating_point(system: System, shaping: Mapping[int, float]) -> OperatingP
         kind.shape(draft)
     if draft.added.any():
         draft.grid = _with_loads(draft.grid, draft.added)
-    flow = system.case.flow
-    if draft.grid is not system.grid:
+    # A part has no power flow of its own, so whatever would shape one is a step from the whole's.
+    flow = system.case.split_flow or system.case.flow
+    if draft.grid is not system.grid and not system.case.split_flow:
         flow = solve_power_flow(draft.grid, system.warnings.warn, system.linear)
+    system.start_flow = flow
     return OperatingPoint(**vars(draft), flow=flow)
 
 

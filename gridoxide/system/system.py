@@ -8,17 +8,20 @@ import numpy as np
 
 from gridoxide.assembly import Options, PivotedFallback
 from gridoxide.compiler import Code, one_thread_traces
+from gridoxide.devices.dc_link.kind import withdraw_notes
 from gridoxide.devices.kind import Case
 from gridoxide.devices.registry import KINDS
 from gridoxide.devices.signal_tables import SignalTables
 from gridoxide.devices.unit.kind import Units
 from gridoxide.devices.warnings import Warnings, log
 from gridoxide.engine.entries import LIBRARY
-from gridoxide.errors import InputError
+from gridoxide.errors import InputError, listing
 from gridoxide.formats import read_dyr
 from gridoxide.native import LANES, Memory
 from gridoxide.native.cache import digest
+from gridoxide.network.cutting import cut_out, flow_within
 from gridoxide.study import Study
+from gridoxide.study.part import PartTable
 from gridoxide.system.catalogue import list_signals
 from gridoxide.system.collector import collection_paused
 from gridoxide.system.fitting.changes import apply_changes
@@ -33,6 +36,7 @@ from gridoxide.system.solved_network import solved_network
 
 PATHS: dict[str, Any] = {
     "grid": {"network", "dynamics", "model_files"},
+    "part": {"split"},
     "profiles": {"__all__": {"file"}},
     "blocks": {"__all__": {"fmu"}},
 }
@@ -44,6 +48,8 @@ def read_case(study: Study, linear: Options, warnings: Warnings) -> Case:
     library, dynamics = load_library(study.grid.model_files, warnings), study.grid.dynamics
     grid = suit_typical(grid, flow, warnings) if dynamics == "typical" else grid
     case = Case(study, grid, flow, warnings)
+    if study.part:
+        _keep_part(case, study.part)
     for kind_class in KINDS:
         case.kinds.append(kind_class(case))
     if dynamics == "typical":
@@ -56,6 +62,22 @@ def read_case(study: Study, linear: Options, warnings: Warnings) -> Case:
         kind.prepare()
         kind.first_admittance, admittances = admittances, admittances + len(kind.admittance_buses())
     return case
+
+
+def _keep_part(case: Case, part: PartTable) -> None:
+    from gridoxide.formats.split import read_split
+
+    case.split = split = read_split(part.split, case.study.grid.network)
+    if part.name not in split.parts:
+        raise InputError(
+            f"{case.study.origin}: [part], key 'name': {part.split.name} has no part "
+            f"'{part.name}'. Its parts are {listing(list(split.parts))}."
+        )
+    whole, own = case.grid, split.parts[part.name]
+    case.grid, case.flow = cut_out(whole, split, part.name), flow_within(case.flow, whole, own)
+    modelled = {whole.dc_lines[row].label for each in split.parts.values() for row in each.dc_lines}
+    withdraw_notes(case, modelled)
+    case.split_flow = flow_within(split.flow, whole, own)
 
 
 def _require_source(case: Case) -> None:
@@ -96,6 +118,7 @@ class System:
             self.engine.system, self.engine.factors, self.engine.newton.vector, self.linear
         )
         self._sources = self._files_now()
+        self.start_flow = case.flow  # of the last start
 
     @one_thread_traces()
     def load_machine_code(self) -> None:

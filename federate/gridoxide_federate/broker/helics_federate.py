@@ -40,7 +40,7 @@ _LOGGER = ffi.callback("void(int, const char *, const char *, void *)", _note_er
 
 
 class HelicsFederate:
-    """Joins on creation. Only `query` and `raise_global_error` may come from a second thread."""
+    """Joins on creation. A second thread may only query, send a command or raise an error."""
 
     def __init__(self, options: Options):
         self.name, connection, config = options.name, options.connection, options.config
@@ -119,6 +119,12 @@ class HelicsFederate:
         check(self._error)
         return granted
 
+    def begin_request(self, seconds: float) -> None:
+        call(lib.helicsFederateRequestTimeAsync, self.handle, seconds)
+
+    def complete_request(self) -> float:
+        return float(call(lib.helicsFederateRequestTimeComplete, self.handle))
+
     def query(self, target: str, question: str, ordered: bool = False) -> Any:
         """The decoded answer, or None if there is none. An ordered query waits its turn
         behind all that was sent before it."""
@@ -132,6 +138,18 @@ class HelicsFederate:
         finally:
             lib.helicsQueryFree(query)
         return None if isinstance(answer, dict) and "error" in answer else answer
+
+    def send_command(self, target: str, command: bytes) -> None:
+        lib.helicsFederateSendCommand(self.handle, target.encode(), command, ffi.NULL)
+
+    def await_command(self) -> tuple[str, bytes]:
+        """The sender and the command. No error in the federation ends this wait."""
+        command = bytes(ffi.string(call(lib.helicsFederateWaitCommand, self.handle)))
+        return text(call(lib.helicsFederateGetCommandSource, self.handle)), command
+
+    @property
+    def is_connected(self) -> bool:
+        return bool(lib.helicsCoreIsConnected(self._core))
 
     def raise_global_error(self, message: str) -> None:
         """Ends the whole federation, and with it any call in which this federate waits."""

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 
 from gridoxide import GridoxideError
+from gridoxide_federate.exchange.cut import Cut
 from gridoxide_federate.exchange.departures import Departures
 from gridoxide_federate.exchange.inbox import Inbox
 from gridoxide_federate.exchange.parts import Parts
@@ -61,7 +63,9 @@ class Exchange:
         simulation = self._context.simulation
         self._timetable.reach(0)
         self._inbox.listen()
-        if not self._parts.ports.iterating:
+        if self._parts.cut:
+            self._parts.cut.part.advance_to(0.0)
+        elif not self._parts.ports.iterating:
             simulation.advance_to(0.0)
         self._instant.is_event = simulation.advance_towards(0.0)
         return State.PUBLISH
@@ -109,6 +113,8 @@ class Exchange:
         stepper = self._parts.stepper
         self._departures.check_before(self._timetable.next)
         target = min(self._timetable.next, self._parts.commands.next_due)
+        if self._parts.cut:
+            return self._request_as_part(self._parts.cut)
         if self._looks_ahead:
             target = stepper.look_ahead(target)
         granted = self._clock.request(target)
@@ -119,13 +125,27 @@ class Exchange:
         self._instant = _Instant(granted)
         return State.ADVANCE
 
+    def _request_as_part(self, cut: Cut) -> State:
+        """Goes to the next exchange with the other parts, and takes no value in between.
+
+        It integrates while its request is under way. If it waited for them at a time that it held,
+        a partner of both could keep another part from ever being granted that time.
+        """
+        beyond, target = self._instant.lasts_until + SAME_INSTANT + 1, cut.beat.next
+        if self._inbox.has_senders and self._clock.request(beyond) <= self._instant.lasts_until:
+            return State.GATHER
+        self._clock.request_during(target, partial(cut.part.advance_to, target / PER_SECOND))
+        self._instant = _Instant(target)
+        return State.ADVANCE
+
     def _advance(self) -> State:
         """Integrates to the new instant. What has arrived for it is read, but not yet applied."""
         instant = self._instant
         self._context.now = now = instant.time / PER_SECOND
         self._inbox.listen()
         self._timetable.reach(instant.time)
-        instant.is_event = self._parts.stepper.advance(now)
+        if not self._parts.cut:
+            instant.is_event = self._parts.stepper.advance(now)
         return State.PUBLISH
 
     def _finish(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from gridoxide_federate.exchange.cut import Cut
 from gridoxide_federate.exchange.stepper import Stepper
 from gridoxide_federate.inputs.clash_warnings import ClashWarnings
 from gridoxide_federate.inputs.orders import Orders
@@ -28,8 +29,9 @@ class Parts:
         files: ResultFiles,
         realtime: float | None,
         progress: Callable[[float], None],
+        cut: Cut | None,
     ):
-        tables = context.tables
+        tables, self.cut = context.tables, cut
         self.clashes = ClashWarnings(context)
         self.orders = Orders(context)
         self.subscriptions = Subscriptions(context)
@@ -55,6 +57,8 @@ class Parts:
             counts["commands"] = self.commands.counts
         if self.ports.iterating:
             counts["iteration"] = self.iteration.counts
+        if self.cut:
+            counts["part"] = self.cut.part.summary()
         if self.pacing:
             self.pacing.warn_of_overruns()
             counts["realtime"] = self.pacing.counts

@@ -27,7 +27,7 @@ class Subscriptions:
         self.wirings = wirings(context.simulation, context.study)
         vectors = {each.label: each.signals for each in self.wirings if each.shape == "vector"}
         self.names = [
-            VectorNames(context, f"{self._helics.name}/{key}", vectors[key]) for key in vectors
+            VectorNames(context, context.default_key(key), vectors[key]) for key in vectors
         ]
         self.feeds = list(self._plan())  # those that are read
         self._registered: list[Feed] = []
@@ -119,7 +119,7 @@ class Subscriptions:
                 yield new_feed(context, wiring, keys.pop(0) if keys else None, named[number])
             yield from (new_feed(context, wiring, key) for key in keys)
             # Only an input with a name shows to the broker's queries.
-            default = f"{self._helics.name}/{wiring.label}"
+            default = context.default_key(wiring.label)
             if number not in named and not context.is_claimed("input", default):
                 yield new_feed(context, wiring, None, context.key("input", default, ""))
 

@@ -3,9 +3,11 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import gridoxide
 from gridoxide import GridoxideError, InputError, Simulation, SimulationError
 from gridoxide.overwriting import refuse_overwriting
 from gridoxide.writing import EarlierFiles
@@ -15,6 +17,7 @@ from gridoxide_federate.broker.partners import Partners
 from gridoxide_federate.broker.supervisor import Supervisor
 from gridoxide_federate.config.options import Options
 from gridoxide_federate.config.registration import complete_interfaces
+from gridoxide_federate.exchange.cut import Cut
 from gridoxide_federate.exchange.parts import Parts
 from gridoxide_federate.lifecycle.startup import start_up
 from gridoxide_federate.outputs.files import ResultFiles
@@ -34,6 +37,9 @@ class Federate:
         progress: Callable[[float], None] | None = None,
     ):
         self.has_joined = self.has_left = False
+        self._part = _as_part(simulation, options)
+        options = replace(options, name=self._part.name) if self._part else options
+        self._cut: Cut | None = None
         self.simulation, self._options, self._progress = simulation, options, progress
         self._name, self._connection = options.name, options.connection
         self._timeout, self._supervisor = options.timeout, Supervisor(options.timeout)
@@ -112,7 +118,8 @@ class Federate:
         if self._files.report:
             context.timeline = self._files.report.commands
         self._partners = context.partners
-        parts = wait_for(Parts, context, self._files, self._options.realtime, self._report)
+        cut = self._cut = Cut(context, self._part) if self._part else None
+        parts = wait_for(Parts, context, self._files, self._options.realtime, self._report, cut)
         self._parts = parts
         wait_for(complete_interfaces, context)
         log.info("Waiting for the partners")
@@ -134,6 +141,10 @@ class Federate:
 
     def _watch(self) -> None:
         """Stops the run on a partner's local error, after which HELICS would wait for ever."""
+        if self._helics and self._cut and self._cut.is_waiting and not self._helics.is_connected:
+            said = " ".join(filter(None, dict.fromkeys(self._helics.logged_errors[:])))
+            if not self._supervisor.work_fails():
+                raise self._cut.lost(f"HELICS has ended the federation ({said[:_LONGEST_CAUSE]!r})")
         if not (self._helics and self._partners and self._helics.logged_errors):
             return
         logged, supervisor = self._helics.logged_errors, self._supervisor
@@ -158,6 +169,8 @@ class Federate:
         """Raises a global error, or partners would go on with stale values and report success."""
         if helics := self._helics:
             cause = "interrupted" if isinstance(error, KeyboardInterrupt) else str(error)
+            if cut := self._cut:
+                self._supervisor.briefly(lambda: cut.say_farewell(cause))
             self._supervisor.briefly(lambda: helics.raise_global_error(cause))
             if self._supervisor.work_ends():
                 self._supervisor.briefly(helics.leave)
@@ -168,6 +181,8 @@ class Federate:
         self._wind_up()
         if partners is None:
             return self._no_broker(f"no {self._connection.core} broker answered within {limit}")
+        if self._cut and self._cut.is_waiting:
+            return self._cut.lost(f"it has not answered for {limit}")
         ask = partners.present if self._executing else partners.joined
         failed, names = self._supervisor.briefly(lambda: (partners.failed(), ask())) or ([], None)
         if failed:
@@ -205,6 +220,21 @@ class Federate:
             f"at {self._connection}, {cause}.\n"
             "Start the broker first, and check --broker, --core and --name."
         )
+
+
+def _as_part(simulation: Simulation, options: Options) -> "gridoxide.Part | None":
+    """The parts of a split grid find each other by name."""
+    study = simulation.study
+    if not (part := study["part"]):
+        return None
+    if options.name not in ("grid", part["name"], part["prefix"]):
+        raise InputError(
+            f"a part's federate has the part's name, {part['name']}, and not '{options.name}'.\n"
+            "Leave --name out. For the keys' prefix, set prefix under [part]."
+        )
+    if study["helics"]["iteration"]["when"] == "always":
+        raise InputError('a part cannot also iterate with its ports. Write when = "start".')
+    return gridoxide.Part(simulation)
 
 
 def _deadlock_hints(partners: Partners) -> str:

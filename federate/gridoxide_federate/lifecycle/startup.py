@@ -17,6 +17,8 @@ def start_up(context: Context, parts: Parts) -> Exchange:
     """Returns the exchange, ready to run from time 0."""
     wait_for = context.supervisor.wait_for
     wait_for(_enter_initialisation, context, parts)
+    if parts.cut:
+        parts.cut.join()
     inbox, departures = wait_for(_connect, context, parts)
     _enter_execution(context, parts, inbox)
     return Exchange(context, parts, inbox, departures)

@@ -70,7 +70,7 @@ class Outputs:
         replaced = {
             table["signal"]
             for table in context.tables["output"]
-            if table["key"] in (None, f"{context.helics.name}/{table['signal']}")
+            if table["key"] in (None, context.default_key(table["signal"]))
         }
         listed = context.simulation.outputs if context.tables["publish_outputs"] else ()
         kept = {row: signal for row, signal in enumerate(listed) if signal.name not in replaced}

@@ -39,11 +39,17 @@ class Context:
 
     def key(self, kind: str, given: str | None, default: str) -> str:
         """Claims a global name for one of the federate's own interfaces."""
-        key = given or f"{self.helics.name}/{default}"
+        key = given or self.default_key(default)
         if (kind, key) in self._claimed:
             raise InputError(f"the study has two {kind}s named '{key}'. Give one another key.")
         self._claimed.add((kind, key))
         return key
+
+    def default_key(self, name: str) -> str:
+        """A split grid's parts keep the whole's keys, but for what each of them has."""
+        part = self.study["part"]
+        is_whole = part and name.partition(".")[0] not in part["common"]
+        return f"{part['prefix'] if is_whole else self.helics.name}/{name}"
 
     def is_claimed(self, kind: str, key: str) -> bool:
         return (kind, key) in self._claimed

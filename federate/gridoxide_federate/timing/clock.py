@@ -86,6 +86,14 @@ class Clock:
         self.pass_to(min(reached + 1, instant))
         return reached
 
+    def request_during(self, instant: int, work: Callable[[], None]) -> None:
+        """Asks for just that instant, and does the work before it waits for the grant."""
+        self._helics.set_policy(Policy(restrictive=self._restrictive_between, uninterruptible=True))
+        self._flush()
+        self._helics.begin_request(instant / PER_SECOND)
+        work()
+        self._note_grant(self._supervisor.wait_for(self._helics.complete_request), instant)
+
     def pass_to(self, instant: int) -> None:
         """Goes on by some nanoseconds. All that was sent before `instant` has then arrived."""
         restrictive = self._restrictive_for_answers
@@ -123,13 +131,19 @@ class Clock:
                 return
 
     def _make_request(self, request: Callable[[float], float], instant: int) -> None:
-        """Makes one time request. If it will trust forecasts, stale ones are flushed first."""
+        self._flush()
+        self._note_grant(self._supervisor.wait_for(request, instant / PER_SECOND), instant)
+
+    def _flush(self) -> None:
+        """If a request will trust forecasts, stale ones are flushed first."""
         if not (
             self._restrictive_for_answers or self._is_flushed or self._partners.broker_keeps_time
         ):
             self._supervisor.wait_for(self._supervisor.briefly, self._partners.flush)
             self._is_flushed = True
-        self.granted = nanoseconds(self._supervisor.wait_for(request, instant / PER_SECOND))
+
+    def _note_grant(self, seconds: float, instant: int) -> None:
+        self.granted = nanoseconds(seconds)
         # A federation that is shut down grants HELICS's largest time.
         if self.granted > instant + SAME_INSTANT:
             raise HelicsError(SHUT_DOWN)

@@ -26,7 +26,7 @@ class Beat:
 
     def reach(self, instant: int) -> None:
         self.is_due = self.next <= instant + SAME_INSTANT
-        if self.is_due:
+        while self.next <= instant + SAME_INSTANT:
             self.next = next(self._instants, NEVER)
 
 

@@ -1,1 +1,1 @@
-"""Ports: the boundary at which a partner draws power."""
+"""Where the grid ends: ports, stiff partners, and the other parts of a split grid."""

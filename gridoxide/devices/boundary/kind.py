@@ -47,7 +47,7 @@ class Boundaries(Kind):
         self.in_service = np.ones(len(ports), np.bool_)
         self.equipped = {row: {} for row in range(len(ports))}
         self._is_unit = np.array([port.unit is not None for port in ports], np.bool_)
-        self._units = np.array(case.kind(Units).replaced_rows, np.int64)
+        self._units = np.array(case.kind(Units).replaced_rows[: self._is_unit.sum()], np.int64)
         self.bus = np.array([case.bus_rows.get(port.bus or 0, 0) for port in ports], np.int64)
         self.bus[self._is_unit] = case.grid.units.bus[self._units]
         self._exponent = np.array([_EXPONENTS[port.hold] for port in ports], np.int64)

@@ -138,7 +138,8 @@ class Branches(Kind):
         return partial(_require, self.names, rows, has, lacks)
 
     def table(self) -> state.Branches:
-        own, taps, spread = self._own, self.case.grid.taps, self._by_branch
+        own, taps = self.case.grid.wired, self.case.grid.taps
+        spread = partial(self._by_branch, count=len(own.name))
         current_slot = np.full((len(own.name), 2), -1)
         for group in self.groups:
             for axis, key in enumerate(scope_of(0) + wire for wire in _ADDED_CURRENT):
@@ -162,17 +163,17 @@ class Branches(Kind):
 
     def shape(self, draft: Draft) -> None:
         table = draft.engine.branches
-        closed = table.end_closed[::2] != 0
+        closed = table.end_closed[: 2 * len(self.names) : 2] != 0
         if np.array_equal(closed, self.in_service) and not table.tap.any():
             return
         numbers = np.stack([getattr(self._own, name) for name in TwoPort._fields])
-        for row in np.flatnonzero(closed & (table.tap != 0)).tolist():
+        for row in np.flatnonzero(closed & (table.tap[: len(closed)] != 0)).tolist():
             numbers[:, row] = [complex(*pair) for pair in two_port_of(table, row)]
         moved = dict(zip(TwoPort._fields, numbers, strict=True))
         draft.grid = replace(draft.grid, branches=replace(self._own, in_service=closed, **moved))
 
-    def _by_branch(self, of_taps: np.ndarray, otherwise: int = 0) -> np.ndarray:
-        values = np.full(len(self.names), otherwise, of_taps.dtype)
+    def _by_branch(self, of_taps: np.ndarray, otherwise: int = 0, count: int = 0) -> np.ndarray:
+        values = np.full(count or len(self.names), otherwise, of_taps.dtype)
         values[self.case.grid.taps.branch] = of_taps
         return values
 

@@ -18,6 +18,15 @@ from gridoxide.formats.names import Names, note_text
 from gridoxide.network.grid import NO_BUS, IndexArray
 
 
+def withdraw_notes(case: Case, labels: set[str]) -> None:
+    """The reader has said of every line that it is held."""
+    grid = case.grid
+    for what, elements in grid.notes.items():
+        rest = grid.notes[what] = [each for each in elements if each not in labels]
+        new = note_text(grid.source, what, rest) if rest else ""
+        case.warnings.reword(note_text(grid.source, what, elements), new)
+
+
 class Links(Kind):
     name_parts = "NAME"
     # How far the power flow may leave a terminal's saved voltage, for the saved power to count.
@@ -67,7 +76,7 @@ class Links(Kind):
                     text = "Models of a DC terminal's load are left out, where its line has a model"
                     self.case.warnings.repair(name, text)
             loads.hand_over(names)
-            self._withdraw_notes({line.label for line in lines})
+            withdraw_notes(self.case, {line.label for line in lines})
 
     def _take_over(self, row: int) -> None:
         line, name, case = self._lines[row], self.names[row], self.case
@@ -92,14 +101,6 @@ class Links(Kind):
             for field, value in fitted.values.items():
                 if isinstance(value, ShareOfStart):
                     fitted.values[field] = value.of(fitted.model.parameters[field].unit, values)
-
-    def _withdraw_notes(self, labels: set[str]) -> None:
-        """The reader has said of every line that it is held."""
-        grid = self.case.grid
-        for what, elements in grid.notes.items():
-            rest = grid.notes[what] = [each for each in elements if each not in labels]
-            new = note_text(grid.source, what, rest) if rest else ""
-            self.case.warnings.reword(note_text(grid.source, what, elements), new)
 
     def values(self, rows: IndexArray) -> WiringValues:
         own = [self._values[row] for row in rows.tolist()]

@@ -33,12 +33,13 @@ class Units(Kind):
         self._own = own = case.grid.units
         self.names, self.bus, self.in_service = own.name, own.bus, own.in_service
         self.replaced_rows: list[int] = []  # those for which a port stands
-        for port in case.study.ports:
+        for port in case.study.ports + case.study.boundaries:
             if port.unit is not None:
-                self.replaced_rows.append(self._replaced_row(port.name, port.unit))
+                table = f"{port.heading} '{port.name}'"
+                self.replaced_rows.append(self._replaced_row(table, port.unit))
 
-    def _replaced_row(self, port: str, name: str) -> int:
-        place, row = f"{self.case.study.origin}: [[port]] '{port}', key 'unit'", self.row_of(name)
+    def _replaced_row(self, table: str, name: str) -> int:
+        place, row = f"{self.case.study.origin}: {table}, key 'unit'", self.row_of(name)
         if row is None:
             cure = suggestion(name, self.names) or " Name one as gen_BUS_ID."
             raise InputError(f"{place}: there is no unit '{name}'.{cure}")

@@ -63,6 +63,10 @@ def interchange(engine: Engine, area: int) -> Any:
     areas, exported = engine.areas, 0.0
     for border in range(areas.border_start[area], areas.border_start[area + 1]):
         exported += end_power(engine, areas.border_end[border])[0]
+    powers = engine.powers
+    for each in range(len(powers.bus)):
+        if powers.total[each] == Total.EXPORT and area == areas.of_bus[powers.bus[each]]:
+            exported += _observed_pair(engine, powers.power_slot, each)[0]
     return exported
 
 

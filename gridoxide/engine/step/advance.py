@@ -4,6 +4,7 @@ from gridoxide.engine.events.relays import fire_relays, watch_relays
 from gridoxide.engine.events.samplers import sample
 from gridoxide.engine.events.schedule import fire_schedule
 from gridoxide.engine.grid.network import rebuild
+from gridoxide.engine.ports.thevenin import measure_impedances
 from gridoxide.engine.readout.rows import record_row
 from gridoxide.engine.solve.point import abandon, accept, try_instant
 from gridoxide.engine.solve.small_changes import learn_change
@@ -88,6 +89,7 @@ def _solve_changes(engine: Engine) -> int:
         rebuild(engine)
         watch_switching(engine)
         engine.growth.has_switched = True
+        engine.counts.switchings += 1
     if commands.pending == SWITCHING or commands.has_stepped:
         check_shedding(engine)
         commands.has_stepped = False
@@ -104,4 +106,6 @@ def _solve_changes(engine: Engine) -> int:
         engine.watch.is_disturbed = True
     learn_change(engine, jump)
     accept(engine, 0.0)
+    if commands.pending == SWITCHING:
+        measure_impedances(engine)
     return DONE

@@ -21,7 +21,7 @@ def count_faults(engine: Engine) -> int:
             near = branches.end_closed[2 * branch] * network.live[branches.from_bus[branch]]
             far = branches.end_closed[2 * branch + 1] * network.live[branches.to_bus[branch]]
             count += near + far > 0
-    return count
+    return count + engine.boundaries.far_faults
 
 
 @compiled

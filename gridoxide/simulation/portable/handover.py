@@ -36,6 +36,7 @@ class Portable:
         self, simulation: Simulation, parameters: Sequence[str] = (), *, during_run: bool = False
     ):
         system = simulation._system
+        system.study.require_whole()
         if system.study.blocks:
             raise InputError(
                 f"{system.study.origin}: {system.study.blocks[0].place} runs through Python, which "

@@ -30,7 +30,8 @@ def judge(system: System, has_failed: bool) -> Stability:
     status = _ENDINGS.get(watch.ending, "failed" if has_failed else "stable")
     is_stable, has_speeds = status == "stable", machines.slowest <= machines.fastest
     ahead = behind = None
-    if status == "unstable":
+    has_pair = status == "unstable" and machines.ahead >= 0  # or it spans a split grid's parts
+    if has_pair:
         names = source_names(system.case)
         ahead, behind = (names[machines.source[k]] for k in (machines.ahead, machines.behind))
     swing = last_swing(watch, system.engine.clock.step) if is_stable else None
@@ -46,7 +47,7 @@ def judge(system: System, has_failed: bool) -> Stability:
         "lost_at": watch.time if watch.ending in _ENDINGS else None,
         "ahead": ahead,
         "behind": behind,
-        "slipped": _slipped(system) if status == "unstable" else None,
+        "slipped": _slipped(system) if has_pair else None,
         "t": watch.time,
         "angle_separation": machines.separation,
         "angle_swing": machines.swing,

@@ -51,6 +51,13 @@ def find_parameters(pattern: str, case: Case) -> dict[Signal, float]:
     return found
 
 
+def find_elements(change: ModelChange, case: Case) -> list[str]:
+    """Those that a [[model]] table is meant for."""
+    found = _elements(change.pattern, case.kinds)
+    kind = found[0][0]
+    return [kind.names[row] for row in kind.among([row for k, row in found if k is kind], change)]
+
+
 def _elements(pattern: str, kinds: list[Kind]) -> Elements:
     """Those that can take models."""
     fits, fixed = matcher(pattern), pattern.partition("*")[0]
@@ -95,7 +102,7 @@ def _change_model(change: ModelChange, place: str, case: Case, library: Library)
             for key, each in kind.equipped.get(row, {}).items()
             if is_instance(each.model, model.__name__.upper())
         ]
-        if not found:
+        if not found and not case.grid.cut:  # a pattern may find its models in other parts
             raise InputError(f"{change.pattern} has no {change.name} to remove. Check both names.")
         for row, key in found:
             del kind.equipped[row][key]

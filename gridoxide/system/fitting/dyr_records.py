@@ -62,7 +62,7 @@ def _fit(record: DyrRecord, model: type[DeviceModel], case: Case) -> None:
     rows, record = kind.find(record, model)
     model = kind.instance(rows[0], record, model) if rows else model
     record = _without_surplus(record, model, case.warnings)
-    if not rows:
+    if not rows and not case.grid.cut:  # a part lacks what the others have
         lacked = kind.plural if kind.in_network_file else f"{kind.plural} at buses"
         case.warnings.repair(
             f"{record.model} {label} (line {record.line})",

@@ -99,15 +99,24 @@ class Commands:
         return [Write(Operation.SET, Target.BRANCH_END, end, whole.value)]
 
     def _switch_bus(self, action: Action) -> Command:
+        if (cut := self._grid.cut) and self._bus(action.target) in cut.buses:
+            raise InputError(
+                f"{action.target} is shared with another part, which may own lines that end there. "
+                "Switch its elements one by one, each in its own part."
+            )
+        switches = (name.split(".") for name in self.switches_at_bus(action))
+        return [self._switch_write(element, switch, action) for element, switch in switches]
+
+    def switches_at_bus(self, action: Action) -> list[str]:
         """Closing leaves off what the network file has off."""
-        bus, command = self._bus(action.target), []
+        bus, names = self._bus(action.target), []
         for kind in self._case.kinds:
             for row in kind.rows_at(bus).tolist() if kind.switch else []:
                 family, _ = self._signals.element(kind.names[row])
                 is_wanted = kind.in_service[row] or action.type == "bus_trip"
                 if is_wanted and kind.switch in family.inputs:
-                    command.append(self._switch_write(kind.names[row], kind.switch, action))
-        return command
+                    names.append(f"{kind.names[row]}.{kind.switch}")
+        return names
 
     def _bus(self, name: str) -> int:
         return self._signals.element(name, "bus")[1]

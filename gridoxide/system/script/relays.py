@@ -54,6 +54,8 @@ class Armed:
     is_quiet: bool = False
     is_whole_table: bool = False  # so its name tells what its action is
     warning: str = ""  # given in place of a relay action
+    watched: list[str] = field(default_factory=list)  # the outputs in its conditions
+    of_table: str = ""  # the name of the [[relay]] that made it
 
 
 def probe_table(outputs: list[Resolved]) -> Probes:
@@ -127,7 +129,7 @@ class RelaySet:
         if own.excess_slot >= 0:
             relay.conditions.append(Condition(Probe.OBSERVED, own.excess_slot, 1.0, 0.0))
         for level, threshold in zip(trigger.levels, own.thresholds, strict=True):
-            _, code, index = self._signals.resolve(filled(level.output, names), "output")
+            _, code, index = self._watch(relay, filled(level.output, names))
             relay.conditions.append(Condition(code, index, level.sign, threshold))
         target = filled(str(trigger.action.get("target", "{element}")), names)
         # The value of a `set` is filled in when it acts.
@@ -148,7 +150,7 @@ class RelaySet:
                     name, target = "_".join(filter(None, parts)), filled(stage.action.target, names)
                     times = stage.delay, stage.breaker, stage.delay
                     action = stage.action.model_copy(update={"target": target})
-                    relay = Armed(name, f"[[relay]] '{name}'", action, times)
+                    relay = Armed(name, f"[[relay]] '{name}'", action, times, of_table=table.name)
                     relay.repeating, relay.is_whole_table = table.repeating, name == table.name
                     yield relay, stage.threshold, names
 
@@ -203,14 +205,18 @@ class RelaySet:
 
     def _connect(self, table: Relay, relay: Armed, threshold: float, names: dict[str, str]) -> None:
         with self._at(f"[[relay]] '{table.name}', watch"):
-            _, code, index = self._signals.resolve(filled(table.watch, names), "output")
+            _, code, index = self._watch(relay, filled(table.watch, names))
             sign = -1 if table.above is None else 1
             relay.conditions.append(Condition(code, index, sign, threshold, table.relative))
         if block := table.block:
             with self._at(f"[[relay]] '{table.name}', block"):
-                _, code, index = self._signals.resolve(filled(block.watch, names), "output")
+                _, code, index = self._watch(relay, filled(block.watch, names))
                 sign, limit = (-1, block.below) if block.above is None else (1, block.above)
                 relay.conditions.append(Condition(code, index, sign, limit or 0.0))
+
+    def _watch(self, relay: Armed, name: str) -> Resolved:
+        relay.watched.append(name)
+        return self._signals.resolve(name, "output")
 
     def _command(self, relay: Armed) -> Command:
         if isinstance(relay.action, Alarm):

@@ -1,0 +1,156 @@
+"""A study's boundaries: ports at which the grid and a stiff partner hold each other's source."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gridoxide.assembly.pattern import joined
+from gridoxide.devices.families import voltage_family
+from gridoxide.devices.kind import Case, Kind, WiringValues
+from gridoxide.devices.operating import Draft, OperatingPoint
+from gridoxide.devices.signal_tables import SignalTables
+from gridoxide.devices.signals import Column, Family
+from gridoxide.devices.unit.kind import Units
+from gridoxide.engine import state
+from gridoxide.engine.codes import Probe, Total
+from gridoxide.engine.grid.meters import EVERYWHERE
+from gridoxide.errors import refuse
+from gridoxide.language import Parameter, Wire, Wiring, scope_of
+from gridoxide.language.declarations import Source
+from gridoxide.language.maths import Expr, atan2, cos, magnitude, sin, where
+from gridoxide.network.admittance import sum_by_bus
+from gridoxide.network.grid import IndexArray
+
+_LEAST_IMPEDANCE = 1e-7  # pu; a tenth of a bolted fault's
+
+
+class PartnerSource(Wiring):
+    """The partner's Thévenin source, behind its impedance. Per unit on the system base."""
+
+    start_e = Parameter("the partner's source")
+    start_e_angle = Parameter("its angle", unit="rad")
+    start_r = Parameter("the partner's resistance")
+    start_x = Parameter("and its reactance")
+
+    p_drawn = Wire("active power", "MW")
+    q_drawn = Wire("reactive power", "Mvar")
+    our_e = Wire("the grid's own source", "pu")
+    our_angle = Wire("its angle", "rad")
+
+    def equations(self, wires: "PartnerSource") -> None:
+        nominal = self.angle("_nominal", 0.0)
+        self.initially(nominal)
+        size, angle = self.input("their_e", self.start_e), nominal + self._turning_angle()
+        r, x = self.input("their_r", self.start_r), self.input("their_x", self.start_x)
+        x = where(r * r + x * x < _LEAST_IMPEDANCE**2, _LEAST_IMPEDANCE, x)
+        real, imaginary = self.bus_voltage
+        along, across = size * cos(angle) - real, size * sin(angle) - imaginary
+        scale = self.online / (r * r + x * x)
+        first, second = scale * (r * along + x * across), scale * (r * across - x * along)
+        # The engine finds the grid's impedance with these probes.
+        probes = [self.trace.setting(f"{self.scope}_probe_{axis}", 0.0) for axis in "01"]
+        self.inject(first + probes[0], second + probes[1])
+        self.p_drawn = -(real * first + imaginary * second) * self.system_mva
+        self.q_drawn = -(imaginary * first - real * second) * self.system_mva
+        our_r, our_x = (self.trace.setting(f"{self.scope}_our_{axis}", 0.0) for axis in "rx")
+        ours = real - our_r * first + our_x * second, imaginary - our_r * second - our_x * first
+        self.our_e = magnitude(*ours)
+        self.our_angle = atan2(
+            ours[1] * cos(nominal) - ours[0] * sin(nominal),
+            ours[0] * cos(nominal) + ours[1] * sin(nominal),
+        )
+        self.terminal.acts_as = "source"
+        self.trace.sources.append(Source(self.scope, 0.0, "", False))
+
+    def _turning_angle(self) -> Expr:
+        """It turns on at `their_freq` from when it was last given. Held still, it would be half an
+        exchange late on average, which acts as a brake on every swing."""
+        given = self.input("their_angle", self.start_e_angle, "rad")
+        slip = self.input("their_freq", self.frequency, "Hz") - self.frequency
+        turned = self.integrate("_turned", math.tau * slip, starts_at=0.0)
+        is_new = given != self.remember("_given", given, given)
+        kept = self.trace.symbol(self.scope + "_origin")
+        origin = where(is_new, turned, kept)
+        self.remember("_origin", origin)
+        return given + (turned - origin)
+
+
+class StiffPartners(Kind):
+    prefix, noun, plural, wiring = "boundary", "boundary", "boundaries", PartnerSource
+    name_parts, power_wires = "NAME", ("p_drawn", "q_drawn")
+
+    def __init__(self, case: Case):
+        super().__init__(case)
+        self._tables = tables = case.study.boundaries
+        refuse(
+            [
+                f"{case.study.origin}: [[boundary]] '{table.name}', key 'bus': "
+                f"{case.grid.source.name} has no bus {table.bus}. Give a bus number from that file."
+                for table in tables
+                if table.bus is not None and table.bus not in case.bus_rows
+            ]
+        )
+        self.names = [f"{self.prefix}_{table.name}" for table in tables]
+        self.in_service = np.ones(len(tables), np.bool_)
+        self.equipped = {row: {} for row in range(len(tables))}
+        self._is_unit = np.array([table.unit is not None for table in tables], np.bool_)
+        replaced = case.kind(Units).replaced_rows  # the ports' come first
+        self._units = np.array(replaced[len(replaced) - self._is_unit.sum() :], np.int64)
+        self.bus = np.array([case.bus_rows.get(table.bus or 0, 0) for table in tables], np.int64)
+        self.bus[self._is_unit] = case.grid.units.bus[self._units]
+        self._power = np.array([complex(t.p, t.q) for t in tables], complex) / case.grid.base_mva
+        self._impedance = np.array([complex(t.r, t.x) for t in tables], complex)
+
+    def families(self, tables: SignalTables) -> Iterator[Family]:
+        for group in self.groups:
+            family = self.family(group, 0, tables)
+            voltages = voltage_family(self.prefix, self.names, self.bus, tables).outputs
+            ours = {f"our_{axis}": group.setting(f"{scope_of(0)}_our_{axis}") for axis in "rx"}
+            family.outputs = voltages | family.outputs
+            family.outputs["our_freq"] = Column(
+                Probe.FREQ, np.full(len(self.bus), EVERYWHERE), "Hz"
+            )
+            family.outputs |= {name: Column(Probe.SETTING, at, "pu") for name, at in ours.items()}
+            family.inputs = {k: each._replace(is_listed=True) for k, each in family.inputs.items()}
+            yield family
+
+    def totals(self, rows: IndexArray) -> tuple[ArrayLike, ArrayLike]:
+        is_unit = self._is_unit[rows]
+        return np.where(is_unit, Total.GENERATION, Total.LOAD), np.where(is_unit, -1.0, 1.0)
+
+    def table(self) -> state.Boundaries:
+        slots = []
+        for group in self.groups:
+            given = {each.name: each.setting for each in group.trace.inputs}
+            names = "online", "their_r", "their_x", "_probe_0", "_probe_1", "_our_r", "_our_x"
+            keys = (scope_of(0) + name for name in names)
+            slots.append(np.column_stack([group.setting(given.get(key, key)) for key in keys]))
+        return state.Boundaries(bus=joined([self.bus]), slot=joined(slots))
+
+    def shape(self, draft: Draft) -> None:
+        """As at a port, power that comes out of a load changes no power flow."""
+        loads, count = draft.grid.loads, len(draft.taken)
+        for group in self.groups:
+            is_online = draft.engine.devices.data[group.switches[:, 0]] != 0
+            from_load = np.array([table.from_load for table in self._tables], np.bool_)
+            possible = np.isin(self.bus, loads.bus[loads.in_service & ~loads.fixed])
+            for row in np.flatnonzero(from_load & ~possible & (self._power != 0)):
+                text = "Boundaries at a bus with no load to take their power from add it instead"
+                self.case.warnings.about(self.names[row], text)
+            is_taken = from_load & possible
+            draft.taken += sum_by_bus(self.bus, self._power * is_taken, count)
+            draft.added += sum_by_bus(self.bus, self._power * is_online * ~is_taken, count)
+
+    def start_values(self, rows: IndexArray, point: OperatingPoint) -> WiringValues:
+        power, voltage = self._power.copy(), point.voltage[self.bus]
+        power[self._is_unit] = -point.flow.unit_power[self._units]
+        source = voltage - self._impedance * (power / voltage).conj()
+        values = {
+            "start_e": np.abs(source),
+            "start_e_angle": point.flow.angle[self.bus] + np.angle(source / voltage),
+            "start_r": self._impedance.real,
+            "start_x": self._impedance.imag,
+        }
+        return super().start_values(rows, point) | {name: values[name][rows] for name in values}

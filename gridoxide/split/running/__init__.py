@@ -1,0 +1,1 @@
+"""A part in step with the others. `part.py` has the order of things."""
