@@ -44,7 +44,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.split", description=__doc__)
     parser.add_argument("--only", choices=["accuracy", "speed"])
     parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
-    arguments, is_met = parser.parse_args(), {}
+    arguments, is_met = parser.parse_args(), dict[str, bool]()
     for name, measure in (("accuracy", accuracy), ("speed", speed)):
         if arguments.only in (None, name):
             text, targets = measure()
@@ -66,7 +66,7 @@ def accuracy() -> tuple[str, dict[str, bool]]:
             part, worst = next(iter(run.parts.values())), max(errors.values())
             cells = f"{worst:.1e}", f"{share:.2%}", f"{part['iterated']} of {part['exchanges']}"
             rows.append([f"{parts}, {way}", *cells])
-            is_met[f"{parts} parts, {way}"] = worst < 1e-5 if flags else share < 0.02
+            is_met[f"{parts} parts, {way}"] = bool(worst < 1e-5 if flags else share < 0.02)
     header = ["Parts", "Largest error, pu or rad", "Of a signal's swing", "Exchanges iterated"]
     mixed, is_met["a fine part"] = _mixed_steps(replace(case, end=4.0))
     text = (

@@ -20,7 +20,7 @@ def models_for(
     if not getattr(case.study.controls, key):
         return
     rows = [row for row, control in controls.items() if control.is_on]
-    if not rows:
+    if not rows and not case.grid.cut:  # another part may have them
         case.warnings.warn(f"[controls]: {key} is true, but {file} has none under control.")
     for row in rows:
         if model.place() in kind.equipped.get(row, {}):

@@ -32,6 +32,8 @@ def test_it_writes_a_folder_that_stands_alone(run, kundur, tmp_path):
     assert "--out area_2.csv" in runner["federates"][2]["exec"]
     assert "event" not in tables_of(folder / "area_1.toml")
     assert len(tables_of(folder / "area_2.toml")["event"]) == 2
+    listed = command("list", folder / "area_1.toml").stdout
+    assert ("bus_7" in listed, "bus_8" in listed, "area_2" in listed) == (True, False, False)
     checked = json.loads(command("check", folder / "area_1.toml", "--json").stdout)
     assert (checked["models"]["GENROU"], checked["warnings"]) == (2, [])
 

@@ -17,6 +17,7 @@ import pytest
 
 import gridoxide
 import gridoxide_federate
+from gridoxide_federate.broker import address
 from native_tools import need
 from small_grids import event, fault
 from split_grids import errors, run_parts, run_whole, split
@@ -36,15 +37,16 @@ def recorded(folder, names, times=TIMES):
     return columns
 
 
-def in_threads(studies, *partners):
+def in_threads(studies, *partners, flags="", reports=False):
     """Returns each part's summary, or its error."""
     name = uuid4().hex
     broker = h.helicsCreateBroker(
-        "inproc", name, f"-f{len(studies) + len(partners)} --loglevel=no_print"
+        "inproc", name, f"-f{len(studies) + len(partners)} --loglevel=no_print {flags}"
     )
 
     def run(path):
-        place = {"core": "inproc", "broker": name, "timeout": 10}
+        place = {"core": "inproc", "broker": name, "timeout": 30}
+        place |= {"report": path.with_suffix(".html")} if reports else {}
         return gridoxide_federate.run(path, out=path.with_suffix(".csv"), **place)
 
     def play(script):
@@ -98,6 +100,47 @@ def test_a_partner_of_both_parts_uses_the_keys_of_the_whole(kundur, tmp_path, it
     assert whole.get("bus_9.dp") > 20
     for name in ("bus_7.vm", "bus_9.vm", "gen_3_1.omega"):
         assert found[name][-1] == pytest.approx(whole.get(name), abs=1e-6 if iterate else 1e-4)
+
+
+def test_long_messages_go_in_pieces_at_an_exchange_of_no_whole_nanoseconds(
+    kundur, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(address._LARGEST_TRANSFERS, "inproc", 100)
+    study = kundur(*BOLTED, end=0.503)
+    studies = split(study, tmp_path, iterate=True, column="area", exchange=1 / 120)
+    assert [each["t"] for each in in_threads(studies, flags="--globaltime")] == [0.503] * 2
+    found, expected = recorded(tmp_path, studies), run_whole(study, TIMES)[0]
+    assert max(errors(found, expected, ".vm").values()) < 1e-3
+
+
+def test_a_command_goes_to_the_owner_of_a_tie_and_a_report_is_written(kundur, tmp_path):
+    heard = []
+
+    def operator(partner):
+        own = partner.endpoint("operator/desk")
+        h.helicsEndpointAddDestinationTarget(own, "area_1/commands")
+        partner.start()
+        partner.go_to(0.1)
+        order = {"type": "branch_trip", "target": "branch_7_8_1"}
+        h.helicsEndpointSendBytes(own, json.dumps(order).encode())
+        partner.go_to(0.5)
+        heard.extend(partner.messages(own))
+
+    tables = {"endpoint": [{}], "notices": {"to": ["operator/desk"]}}
+    relay = {"name": "r", "watch": "bus_9.vm", "below": 0.96, "delay": 0.0512}
+    relay["action"] = {"type": "shed", "target": "load_9_1", "share": 0.05}
+    studies = split(
+        kundur(end=0.5, helics=tables, relay=[relay]), tmp_path, iterate=True, column="area"
+    )
+    summaries = in_threads(studies, operator, reports=True)
+    assert [each["status"] for each in summaries] == ["completed"] * 2
+    whole = kundur(event(0.1, "branch_trip", "branch_7_8_1"), end=0.5, relay=[relay])
+    assert (
+        max(errors(recorded(tmp_path, studies), run_whole(whole, TIMES)[0], ".vm").values()) < 1e-4
+    )
+    assert (tmp_path / "area_2.html").exists()
+    assert len(summaries[1]["relay_actions"]) == 1
+    assert "crossed_at" in str(heard)
 
 
 def test_a_value_between_exchanges_acts_at_the_next(kundur, tmp_path):

@@ -221,6 +221,34 @@ def test_a_dc_link_may_cross_the_cut(reference, tmp_path):
     assert max(errors(found, expected, ".vm").values()) < 1e-4
 
 
+def test_a_long_exchange_is_iterated_and_reported(kundur, tmp_path):
+    found, expected, parts, _ = both(kundur(*BOLTED, end=4.0), tmp_path, exchange=0.4, **BY_AREA)
+    assert max(errors(found, expected, ".vm").values()) < 0.1
+    assert any("Shorten exchange" in text for p in parts.values() for text in p.simulation.warnings)
+
+
+def test_distance_relays_at_both_ends_of_a_tie(kundur, tmp_path):
+    models = [
+        {"element": "branch_7_8_1", "name": "DISTR1"},
+        {"element": "branch_8_7_1", "name": "DISTR1"},
+    ]
+    study = kundur(event(0.1, "line_fault", TIES[0], at=0.9), model=models, end=0.6)
+    found, expected, parts, whole = both(study, tmp_path, iterate=True, **BY_AREA)
+    names = [
+        [each["name"] for each in run.relay_actions] for run in (parts["area_1"].simulation, whole)
+    ]
+    assert names[0] == names[1] == ["branch_8_7_1.distr1.zone1"]
+    assert max(errors(found, expected, ".vm").values()) < 1e-5
+
+
+def test_a_controller_reads_its_area_across_the_cut(configs, tmp_path):
+    changes = {"solver": {"end": 5.0}, "interface": {"outputs": ["area_1.ace", "gen_*.pm"]}}
+    study = gridoxide.Simulation(configs / "own_model" / "devices.toml", changes).study
+    times = grid_of(5.0, 0.02)
+    found, _ = run_parts(split(study, tmp_path, iterate=True, **BY_AREA), times)
+    assert share_of_swing(found, run_whole(study, times)[0]) < 1e-3
+
+
 def test_parts_that_differ_in_their_settings_say_so(kundur, tmp_path):
     studies = split(kundur(), tmp_path, **BY_AREA)
     with pytest.raises(

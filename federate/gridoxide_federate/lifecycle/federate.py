@@ -141,10 +141,10 @@ class Federate:
 
     def _watch(self) -> None:
         """Stops the run on a partner's local error, after which HELICS would wait for ever."""
-        if self._helics and self._cut and self._cut.is_waiting and not self._helics.is_connected:
-            said = " ".join(filter(None, dict.fromkeys(self._helics.logged_errors[:])))
-            if not self._supervisor.work_fails():
-                raise self._cut.lost(f"HELICS has ended the federation ({said[:_LONGEST_CAUSE]!r})")
+        cut, helics = self._cut, self._helics
+        is_cut_off = cut and cut.is_waiting and helics and not helics.is_connected
+        if cut and is_cut_off and not self._supervisor.work_fails():
+            raise cut.lost("HELICS has ended the federation")
         if not (self._helics and self._partners and self._helics.logged_errors):
             return
         logged, supervisor = self._helics.logged_errors, self._supervisor

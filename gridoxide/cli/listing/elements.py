@@ -73,7 +73,11 @@ def study_elements(case: "Case") -> dict[str, Element]:
     from gridoxide.devices.equipment import in_order
 
     elements = network_elements(case.grid)
-    for kind in case.kinds:
+    if cut := case.grid.cut:  # a part of a split grid lists only what it owns
+        areas = (joined_name("area", n) for n in np.setdiff1d(case.grid.buses.area, cut.areas))
+        for name in (*case.grid.buses.name[cut.own_count :], *areas):
+            del elements[name]
+    for kind in (each for each in case.kinds if each.prefix != "cut"):
         for row, equipment in kind.equipped.items():
             name = kind.names[row]
             if name not in elements:

@@ -26,6 +26,11 @@ class Forecast:
         ahead = time - self._time
         return self.value + ahead * (self._slope + ahead / 2 * self._bend)
 
+    @property
+    def sag(self) -> Phasors:
+        """How far the sources lie from a straight line, halfway between two exchanges."""
+        return self._bend * (self._exchange**2 / 8)
+
     def observe(self, sources: Phasors, time: float, is_smooth: bool, is_agreed: bool) -> None:
         ahead, miss = time - self._time, sources - self.at(time)
         self._slope += ahead * self._bend

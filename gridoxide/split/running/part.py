@@ -37,7 +37,7 @@ _PROTOCOL = 1
 _LOOSE_JUMP = 1e-3  # pu; loose parts leave a smaller one to the next exchange
 _LOOSE_TOLERANCE = 1e-5  # pu, to which they agree after a larger one
 _AFTER_A_JUMP = 2  # exchanges that they then iterate, to learn the new slopes and curvatures
-_LARGE_MISS = 0.05  # pu
+_LARGE_MISS = 0.01  # pu
 _SWING_INTERVAL = 0.02  # s
 
 
@@ -201,11 +201,12 @@ class Part:
         self._forecast.observe(on_arrival, now, is_smooth, self._was_exact)
         self._forecast.value += _joined(offers) - on_arrival
         inertia = sum(each.inertia for each in reports)
-        self._speed = sum(each.momentum for each in reports) / inertia if inertia else 0.0
+        speed = sum(each.momentum for each in reports) / inertia if inertia else 0.0
+        gained, self._speed = speed - self._speed, speed
         if travel is not None and not _has_networks(offers):
             self._swing.watch(np.hstack([each.travel for each in offers]), self._interface.island)
         if is_smooth:
-            self._note_miss(reports)
+            self._note_miss(reports, gained)
         self._on_arrival = self._expected = sources
         self._was_upset = False
         if _has_networks(offers) or any(each.has_jumped or each.is_due for each in reports):
@@ -255,6 +256,7 @@ class Part:
         """Or only as far as the first relay's action in any part. True if an action is then due."""
         simulation, edge, began = self.simulation, self._edge, self.simulation.time
         guess, mix = self._forecast.at(stop), Mixer(self._interface.weight)
+        self._expected = guess[self._interface.is_own]
         with _Trial(simulation):
             for rounds in range(1, self._table.max_rounds + 1):
                 turn = self._turn + self._speed * (stop - began)
@@ -266,9 +268,9 @@ class Part:
                 if (reached := min(each.report.time for each in offers)) < stop - SAME_INSTANT:
                     share, held = (reached - began) / (stop - began), self._forecast.value
                     guess, mix = held + share * (guess - held), Mixer(self._interface.weight)
-                    stop = reached
+                    stop, self._expected = reached, guess[self._interface.is_own]
                 elif self._have_agreed(offers, rounds):
-                    self._turn, self._on_arrival, self._expected = turn, sources, sources
+                    self._turn, self._on_arrival = turn, sources
                     return any(each.report.is_due for each in offers)
                 else:
                     guess = mix(guess, _joined(offers))
@@ -300,17 +302,22 @@ class Part:
                     "Advance all parts to the same times, and only through their Part."
                 )
 
-    def _note_miss(self, reports: list[Report]) -> None:
+    def _note_miss(self, reports: list[Report], gained: float) -> None:
+        """Loose parts iterate until a forecast comes true. `gained` is the frame's new speed."""
         miss, name = max(zip((each.gap for each in reports), self.names, strict=True))
-        self._counts["largest_miss"] = max(self._counts["largest_miss"], miss)
         if miss > _LOOSE_JUMP:
-            self._unsettled = _AFTER_A_JUMP
+            self._unsettled = max(self._unsettled, 1 if self._was_exact else _AFTER_A_JUMP)
+        if self._was_exact:
+            # Iteration makes the ends of an interval right, but not the straight line between.
+            miss, name = self._gap(self._forecast.sag[self._interface.is_own]), self.name
+            miss += abs(gained) * self.exchange / 8
+        self._counts["largest_miss"] = max(self._counts["largest_miss"], miss)
         if miss > _LARGE_MISS and not self._has_warned:
             self._has_warned = True
             self._system.warnings.warn(
-                f"At t = {self.simulation.time:.6g} s the forecast of {name} is wrong by "
+                f"At t = {self.simulation.time:.6g} s the others' picture of {name} is wrong by "
                 f"{miss:.2g} pu at the cut, and so are the results near it. Shorten exchange under "
-                "[part], or set iterate = true."
+                f"[part]{'' if self._was_exact else ', or set iterate = true'}."
             )
 
 
