@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 # The engine comes back after this many steps times unknowns, some 20 ms, so that Ctrl-C works.
 _WORK_PER_CALL = 4_000_000
 _PROGRESS_INTERVAL = 0.02  # s of wall time, where blocks bring it back far more often
+_PORT_VALUES = tuple(Signal(label, "pu", False) for label in ("p", "q", "vm"))
 
 
 class Simulation:
@@ -269,16 +270,16 @@ class Simulation:
         ports, until = self._engine.ports, self.time if until is None else until
         try:
             # All are checked first, so that half a command is never applied.
-            for label, value in (("p", p), ("q", q), ("vm", vm)):
-                checked_value(Signal(label, "pu", False), 1.0 if value is None else value)
+            for signal, value in zip(_PORT_VALUES, (p, q, vm), strict=True):
+                if value is not None:
+                    checked_value(signal, value)
         except InputError as error:
             self._system.warnings.warn(f"A command for port_{name} is skipped: {error}")
             return False
         ports.stated_vm = -1.0 if vm is None else abs(float(vm))
         try:
-            given = {axis: power for axis, power in (("p", p), ("q", q)) if power is not None}
-            done = [self.ramp(f"port_{name}.{axis}", given[axis], until) for axis in given]
-            return all(done)
+            is_done = p is None or self.ramp(f"port_{name}.p", p, until)
+            return (q is None or self.ramp(f"port_{name}.q", q, until)) and is_done
         finally:
             ports.stated_vm = -1.0
 

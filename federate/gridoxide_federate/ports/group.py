@@ -4,6 +4,8 @@ A port either iterates with its partner (`iteration.py`), or is loose: it draws 
 comes, and does not go back.
 """
 
+import cmath
+
 from gridoxide_federate.inputs.feeds import Feed, arrivals
 from gridoxide_federate.inputs.wiring import Wiring
 from gridoxide_federate.outputs.publications import Outputs
@@ -26,6 +28,10 @@ class Ports:
         self.all = list(named.values())
         self.iterating = [port for port in self.all if port.iterates]
         self._loose = [port for port in self.all if not port.iterates]
+        self._rows = {port: row for row, port in enumerate(self._loose)}
+        self._read_loose = context.simulation.reader(
+            *(f"port_{port.name}.{each}" for port in self._loose for each in ("vm", "va"))
+        )
         self._feeds: list[Feed] = []
         self._just_published: set[Port] = set()
         self._iterating_feeds: list[Feed] = []
@@ -76,16 +82,19 @@ class Ports:
         return has_jumped
 
     def publish_loose(self) -> None:
-        for port in self._loose:
-            if port.is_due:
-                port.publish()
+        self._publish([port for port in self._loose if port.is_due])
 
     def correct_loose(self) -> None:
         """Publishes once more, after the answers of an instant."""
         with_outputs = self.allow_second_outputs
-        for port in self._loose:
-            if port.is_due and not port.lagging and (with_outputs or not port.voltage_in_outputs):
-                port.publish()
+        prompt = (port for port in self._loose if port.is_due and not port.lagging)
+        self._publish([port for port in prompt if with_outputs or not port.voltage_in_outputs])
+
+    def _publish(self, ports: list[Port]) -> None:
+        """One reading serves them all, since a call into the engine costs more than its work."""
+        polar = self._read_loose().reshape(-1, 2).tolist() if ports else []
+        for port in ports:
+            port.publish(cmath.rect(*polar[self._rows[port]]))
 
 
 def all_answered(ports: list[Port]) -> bool:

@@ -69,9 +69,10 @@ class Port:
     def drawn(self) -> list[float]:
         return list((self._read()[2:] / self._scale).tolist())
 
-    def publish(self) -> None:
-        """Notes the voltage, and publishes it if the port has a key of its own."""
-        clock, voltage = self._context.clock, self.voltage()
+    def publish(self, voltage: complex | None = None) -> None:
+        """Notes the present voltage, which the caller may have read already, and publishes it if
+        the port has a key of its own."""
+        clock, voltage = self._context.clock, self.voltage() if voltage is None else voltage
         self._published_before = self.published or voltage
         self.published, self._published_at = voltage, clock.granted
         clock.note_sending()
@@ -99,15 +100,15 @@ class Port:
 
     def apply(self) -> bool:
         """Draws the answers at the voltage that they answer. True if a power has jumped."""
-        simulation = self._simulation
+        simulation, now = self._simulation, self._simulation.time
         powers: dict[float, dict[str, float]] = {}
         for axis, shares in self._shares.items():
-            if answer := shares.as_one_answer(axis in self._fresh_axes, simulation.time):
+            if answer := shares.as_one_answer(axis in self._fresh_axes, now):
                 powers.setdefault(answer[0], {})[axis] = answer[1]
         if not powers:
             return False
         self.forget_fresh_answers()
-        until = simulation.time + self._period if self.ramp else None
+        until = now + self._period if self.ramp else now
         for vm, own in powers.items():
             simulation.set_port(self.name, own.get("p"), own.get("q"), vm, until)
         return not self.ramp

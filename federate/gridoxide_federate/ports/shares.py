@@ -106,13 +106,13 @@ class Shares:
         self._hold, self._period, self._present_vm = hold, period, present_vm
         self._start_vm = present_vm()
         self._shares: dict[Feed, _Share] = {}
+        self.total = 0.0  # the sum of the powers as they were sent
         self._carried_to: float | None = None  # pu
         self._is_carried_in_dip = False
 
     @property
-    def total(self) -> float:
-        """The sum of the powers as they were sent."""
-        return math.fsum(share.latest.power for share in self._shares.values())
+    def _is_in_dip(self) -> bool:
+        return any(share.is_in_dip for share in self._shares.values())
 
     def power_of(self, feed: Feed) -> float | None:
         return self._shares[feed].latest.power if feed in self._shares else None
@@ -122,6 +122,7 @@ class Shares:
         if feed not in self._shares:
             self._shares[feed] = _Share(answer, _Answer(power, self._start_vm, -math.inf))
         self._shares[feed].hear(answer, self._start_vm)
+        self.total = math.fsum([share.latest.power for share in self._shares.values()])
 
     def follow_new_start(self) -> None:
         """Moves every answer to the new starting voltage, at which the power flow has drawn it."""
@@ -134,16 +135,15 @@ class Shares:
         """The voltage and the power to give the port, or None if its hold still does for all.
         Answers to different voltages are carried to the present one."""
         shares = self._shares.values()
-        is_in_dip = any(share.is_in_dip for share in shares)
         # The engine would take a change from carried powers to sent ones for a stall or a trip.
-        self._is_carried_in_dip &= is_in_dip
+        self._is_carried_in_dip = self._is_carried_in_dip and self._is_in_dip
         voltages = {share.latest.vm for share in shares}
         if is_fresh and len(voltages) == 1 and not self._is_carried_in_dip:
             self._carried_to = None
             return voltages.pop(), self.total
         if not is_fresh and self._carried_to is None:
             return None
-        vm = self._present_vm()
+        vm, is_in_dip = self._present_vm(), self._is_in_dip
         has_risen = vm > _RISEN * (self._carried_to or 0.0)
         if not (is_fresh or has_risen or is_in_dip):
             return None
