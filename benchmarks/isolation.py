@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -11,6 +12,19 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+_CLOCK = "GRIDOXIDE_BENCHMARK_CLOCK"  # in the environment, which those processes inherit
+
+
+def take_cpu_time() -> None:
+    os.environ[_CLOCK] = "process_time"
+
+
+def clock_name() -> str:
+    return os.environ.get(_CLOCK, "perf_counter")
+
+
+def clock() -> Callable[[], float]:
+    return getattr(time, clock_name())  # type: ignore[no-any-return]
 
 
 def isolated(function: Callable[..., Result], *arguments: Any, cores: int = 1) -> Result:
@@ -28,5 +42,5 @@ def isolated(function: Callable[..., Result], *arguments: Any, cores: int = 1) -
 def _prepare(cores: int) -> None:
     # The programs remark on the cases' data at every run.
     logging.disable(logging.WARNING)
-    if sys.platform == "linux":
+    if sys.platform == "linux" and _CLOCK not in os.environ:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-cores:])

@@ -1,11 +1,11 @@
 """Runs a case in gridoxide, in memory."""
 
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 
 from benchmarks.case import Case, write_study
+from benchmarks.isolation import clock
 from benchmarks.trace import Trace, Values
 from gridoxide import Simulation
 
@@ -19,12 +19,13 @@ def recorded(
 ) -> tuple[Trace, Values]:
     """Advance to each of `times`, with every row kept. Also gives how long each advance took."""
     parts: list[Values] = []
-    marks = [perf_counter()]
+    now = clock()
+    marks = [now()]
     with simulation.record(lambda rows: parts.append(rows.copy())):
         for time in times:
             simulation.advance_to(time)
-            marks.append(perf_counter())
-    seconds = perf_counter() - marks[0]
+            marks.append(now())
+    seconds = now() - marks[0]
     rows = np.concatenate(parts)
     signals = {each.name: rows[:, 1 + at] for at, each in enumerate(simulation.outputs)}
     steps = simulation.summary()["steps"]

@@ -19,7 +19,6 @@ class Trace:
     t: Values
     signals: dict[str, Values]  # under gridoxide's names
     switched: tuple[float, ...]  # the instants of its events
-    slowest: float = 0.0  # s, if the steps were timed one by one
 
 
 class Difference(NamedTuple):

@@ -1,13 +1,12 @@
 """Runs a case in ANDES. ANDES is under the GPL, so nothing outside this file imports it."""
 
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import andes  # type: ignore[import-untyped, import-not-found, unused-ignore]
-import numpy as np
 
 from benchmarks.case import Case
+from benchmarks.isolation import clock
 from benchmarks.trace import Trace, Values
 
 _KEPT = {"Bus": ("v", "a"), "GENROU": ("delta", "omega"), "GENCLS": ("delta", "omega")}
@@ -19,16 +18,14 @@ def run_andes(_: Path, case: Case, tolerance: float, torque_over_speed: bool = F
     if torque_over_speed:
         # ANDES drives a GENROU with Pm where PSS/E has Pm/ω, which is Pm − Pm₀·Δω to first order.
         system.GENROU.D.v[:] += system.GENROU.tm0.v
-    marks: list[float] = []
-    system.TDS.callpert = lambda *_: marks.append(perf_counter())  # called ahead of each step
-    began = perf_counter()
+    now = clock()
+    began = now()
     completed = system.TDS.run()
-    seconds = perf_counter() - began
+    seconds = now() - began
     if not completed:
         raise RuntimeError(f"ANDES stopped at t = {system.dae.t} s: {system.TDS.err_msg}")
     times = system.dae.ts.t
-    slowest = float(np.diff(marks).max())
-    return Trace(seconds, len(times) - 1, times, _signals(system), case.fault_times, slowest)
+    return Trace(seconds, len(times) - 1, times, _signals(system), case.fault_times)
 
 
 def _initialised(case: Case, tolerance: float) -> Any:

@@ -9,13 +9,13 @@ import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 import stepss  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
 from benchmarks.case import Case, write_study
+from benchmarks.isolation import clock
 from benchmarks.trace import Trace, Values
 from gridoxide.devices.unit.typical import TYPICAL
 from gridoxide.network import Grid
@@ -24,6 +24,8 @@ from gridoxide.system.system import System
 
 # With one voltage level, ohms convert to pu alike at every bus.
 KV = 100.0
+# RAMSES spreads a switching over its shortest step, so a longer one would make most of its error.
+_SHORTEST_STEP = 2e-5
 SETTINGS = (
     "$SCHEME DE",
     "$SKIP_CONV T",
@@ -34,10 +36,11 @@ SETTINGS = (
 )
 
 
-def run_ramses(folder: Path, case: Case, tolerance: float) -> Trace:
+def run_ramses(folder: Path, case: Case, tolerance: float, rule: str) -> Trace:
+    """`rule` is TR, trapezoidal, or BD, BDF2."""
     system = System(load_study(write_study(case.tables(), folder)))
-    records = [record("$PLOT_STEP", case.step / 10), *_network(system), *_units(system)]
-    disturbances = _disturbances(case, system.grid)
+    records = [record("$PLOT_STEP", _SHORTEST_STEP), *_network(system), *_units(system)]
+    disturbances = _disturbances(case, system.grid, rule)
     seconds, taken, results = simulate(
         folder, records, disturbances, "BUS *", case.end, case.step, tolerance
     )
@@ -78,10 +81,10 @@ def simulate(
     warnings.simplefilter("ignore")  # it warns of each simulator that is deleted
     simulator = stepss.sim()
     simulator.execSim(files, 0.0)
-    # Its steps cannot be timed one by one: a pause after each changes them.
-    began = perf_counter()
+    now = clock()
+    began = now()
     simulator.contSim(end)
-    seconds = perf_counter() - began
+    seconds = now() - began
     if simulator.getSimTime() < end - step:
         raise RuntimeError(f"RAMSES stopped early:\n{Path('case.out').read_text()[-2000:]}")
     simulator.contSim(simulator.getInfTime())  # writes the rows, which is not timed
@@ -133,11 +136,11 @@ def _units(system: System) -> Iterator[str]:
         yield f"{head}\n XT {windings}\n EXC SEXS {regulator}\n TOR ENTSOE_simp {turbine}"
 
 
-def _disturbances(case: Case, grid: Grid) -> str:
+def _disturbances(case: Case, grid: Grid, rule: str) -> str:
     bus = f"b{grid.buses.name.index(f'bus_{case.bus}')}"
     applied, cleared = case.fault_times
     return (
-        f"0.0 CONTINUE SOLVER TR {case.step} {case.step / 5} 0. ALL\n"
+        f"0.0 CONTINUE SOLVER {rule} {case.step} {_SHORTEST_STEP:f} 0. ALL\n"
         f"{applied} FAULT BUS {bus} 0. {case.reactance * KV**2 / grid.base_mva}\n"
         f"{cleared} CLEAR BUS {bus}\n"
         f"{case.end + 2 * case.step} STOP\n"
