@@ -143,6 +143,28 @@ def test_a_command_goes_to_the_owner_of_a_tie_and_a_report_is_written(kundur, tm
     assert "crossed_at" in str(heard)
 
 
+@pytest.mark.parametrize("flags", ["", "--globaltime"])
+def test_a_partner_may_read_one_part_and_feed_another(kundur, tmp_path, flags):
+    """And the first part subscribes to the second directly."""
+
+    def relay(partner):
+        power, speed = partner.publication("relay/p"), partner.subscription("grid/gen_1_1.omega")
+        if flags:
+            partner.flag("restrictive_time_policy")
+        partner.start()
+        for _ in partner.grants(0.29):
+            if h.helicsInputIsUpdated(speed):
+                h.helicsPublicationPublishDouble(power, 2e4 * (h.helicsInputGetDouble(speed) - 1))
+
+    direct = {"signal": "bus_7.dp", "key": "grid/gen_3_1.p", "scale": 0.01}
+    study = kundur(
+        *BOLTED, end=0.3, helics={"subscribe": {"bus_9.dp": "relay/p"}, "input": [direct]}
+    )
+    study["interface"] = {"exchange": 0.02, "outputs": ["gen_*.omega", "gen_*.p"]}
+    summaries = in_threads(split(study, tmp_path, column="area"), relay, flags=flags)
+    assert [each["status"] for each in summaries] == ["completed"] * 2
+
+
 def test_a_value_between_exchanges_acts_at_the_next(kundur, tmp_path):
     def market(partner):
         power = partner.publication("market/p")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import gridoxide
+from dc_grids import two_terminal, vsc
 from small_grids import event, fault
 from split_grids import errors, run_parts, run_whole, split
 
@@ -206,19 +207,13 @@ def test_a_dip_counts_from_the_clearing_of_a_fault_in_another_part(kundur, tmp_p
     assert found[0]["angle_swing"] == pytest.approx(expected["angle_swing"], 0.01)
 
 
-@pytest.mark.slow
-def test_a_dc_link_may_cross_the_cut(reference, tmp_path):
-    source = reference / "systems" / "sd133_hvdc" / "study.toml"
-    system = gridoxide.Simulation(source)._system
-    line = next(each for each in system.grid.dc_lines if len(each.buses) == 2)
-    far = system.grid.buses.number[line.buses[1]]
-    study = gridoxide.Simulation(source).study | {
-        "interface": {"outputs": ["bus_*.vm", "dc_*.idc"]}
-    }
-    study |= {"solver": {"end": 0.4}, "event": fault(f"bus_{far}", 0.05, 0.12, x=0.02)}
-    found, expected, parts, _ = both(study, tmp_path, iterate=True, lists=[f"inverter={far}"])
-    assert "dc" in {each.name[:2] for each in parts["rest"].simulation.outputs}
-    assert max(errors(found, expected, ".vm").values()) < 1e-4
+@pytest.mark.parametrize("link", [two_terminal, vsc])
+def test_a_dc_link_may_be_all_that_crosses_the_cut(tmp_path, link):
+    tables = {"event": fault("bus_4", 0.1, 0.2, x=0.1), "solver": {"end": 0.5}}
+    study = gridoxide.Simulation(link(tmp_path, source="4 2", **tables)).study
+    found, expected, parts, _ = both(study, tmp_path / "parts", iterate=True, lists=["a=1,2"])
+    assert max(errors(found, expected).values()) < 1e-5
+    assert not [text for p in parts.values() for text in p.simulation.warnings if "held" in text]
 
 
 def test_a_long_exchange_is_iterated_and_reported(kundur, tmp_path):

@@ -27,6 +27,8 @@ class Partners:
         self._awaited: dict[str, list[str]] = {}
         self._upstream: list[str] | None = None  # the farthest first
         self.with_plain_endpoints: list[str] = []
+        # Of a split grid. They wait for this one outside HELICS, and may answer no query meanwhile.
+        self.other_parts: list[str] = []
         self.broker_keeps_time = self.loop_has_grid = self.loop_has_restrictive = False
         self.loop_ends_restrictive = False  # the last partner of a chain is restrictive
         self.loop: list[str] = []  # the upstream partners that also wait for the grid
@@ -100,7 +102,7 @@ class Partners:
         if own not in awaited:
             return
         awaited[own] = self._awaited_by(own)
-        awaiting = {own: list(self.listeners())}
+        awaiting = {own: [*self.listeners(), *self.other_parts]}
         for name, others in awaited.items():
             for other in others:
                 awaiting.setdefault(other, []).append(name)
@@ -116,7 +118,8 @@ class Partners:
         self._woken_outside = {
             name
             for name in {each for chain in self._chains() for each in chain}.difference(self.loop)
-            if not _keeps_own_steps(self._helics.query(name, "timeconfig") or {})
+            if name not in self.other_parts
+            and not _keeps_own_steps(self._helics.query(name, "timeconfig") or {})
         }
 
     def read_settings(self) -> None:
@@ -130,7 +133,8 @@ class Partners:
         """Returns once each partner in a loop with the grid has heard what was sent, and so every
         forecast that it made before has arrived. HELICS forgets those at the next request."""
         for name in self.loop:
-            self._helics.query(name, "global_flush", ordered=True)
+            if name not in self.other_parts:
+                self._helics.query(name, "global_flush", ordered=True)
 
     def counts(self) -> dict[str, Any]:
         return dict((self._helics.query("root", "summary") or {}).get("summary", {}))
@@ -189,7 +193,7 @@ class Partners:
         return all(self._is_grid(each["name"]) for each in joined if each["parent"] in busy)
 
     def _is_grid(self, name: str) -> bool:
-        return bool(self._helics.query(name, f"tag/{GRID_TAG}"))
+        return name in self.other_parts or bool(self._helics.query(name, f"tag/{GRID_TAG}"))
 
 
 def _keeps_own_steps(settings: Mapping[str, Any]) -> bool:

@@ -29,6 +29,7 @@ class Cut:
         self.part, self._context, self._helics = part, context, context.helics
         self.beat = context.timetable.beat(part.exchange)
         self._others = [name for name in part.names if name != part.name]
+        context.partners.other_parts = self._others
         self._heard = {name: deque[bytes]() for name in self._others}
         self._pieces = dict.fromkeys(self._others, b"")
         self._piece = self._helics.largest_transfer // 2

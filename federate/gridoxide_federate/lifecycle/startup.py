@@ -61,6 +61,11 @@ def _enter_execution(context: Context, parts: Parts, inbox: Inbox) -> None:
     limit = min(_QUERY_LIMIT, supervisor.timeout / 2)
     supervisor.wait_for(supervisor.briefly, partners.read_settings, limit)
     context.clock.choose_policy(inbox.has_senders)
+    if parts.cut and partners.loop_ends_restrictive and not partners.broker_keeps_time:
+        context.warn(
+            "A partner with the restrictive time policy feeds this part, but hears only another. "
+            "If that stops time, start the broker with --globaltime."
+        )
     if mistimed := partners.mistimed():
         context.warn(
             f"These partners get their values through two others: {listing(mistimed)}. HELICS "
