@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from uuid import uuid4
 
@@ -58,6 +58,7 @@ def in_threads(studies, *partners, flags="", reports=False):
         runs = [pool.submit(run, path) for path in studies.values()]
         plays = [pool.submit(play, script) for script in partners]
         outcomes = [each.exception() or each.result() for each in runs]
+        wait(plays, PATIENCE)  # a partner hangs if the broker goes while it leaves
         h.helicsBrokerDisconnect(broker)
     for each in plays:
         each.result()
@@ -65,7 +66,7 @@ def in_threads(studies, *partners, flags="", reports=False):
 
 
 @pytest.mark.parametrize("iterate", [True, False])
-def test_the_federates_give_the_bits_of_parts_in_one_process(kundur, tmp_path, iterate):
+def test_the_federates_give_the_numbers_of_parts_in_one_process(kundur, tmp_path, iterate):
     studies = split(kundur(*BOLTED, end=0.5), tmp_path, iterate=iterate, into=3)
     summaries = in_threads(studies)
     expected, parts = run_parts(studies, TIMES)
