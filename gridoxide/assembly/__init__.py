@@ -9,12 +9,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gridoxide.assembly.elimination import (
+    SOLVE_STAGES,
     Factors,
+    begin_factoring,
     collect,
     distribute,
     factor,
+    factor_half,
     factor_inner,
+    finish_factoring,
+    join_halves,
     solve,
+    solve_half,
     solve_inner,
 )
 from gridoxide.assembly.joining import balance, find_tie_flows, join
@@ -29,6 +35,7 @@ if TYPE_CHECKING:
     from gridoxide.assembly.factorization import Factorization, Solution
 
 __all__ = [
+    "SOLVE_STAGES",
     "Assembly",
     "Factorization",
     "Factors",
@@ -41,14 +48,19 @@ __all__ = [
     "SingularError",
     "Solution",
     "balance",
+    "begin_factoring",
     "collect",
     "distribute",
     "factor",
+    "factor_half",
     "factor_inner",
     "find_tie_flows",
+    "finish_factoring",
     "join",
+    "join_halves",
     "plan_factors",
     "solve",
+    "solve_half",
     "solve_inner",
 ]
 _HOMES = {"Assembly": "assembly", "Factorization": "factorization", "Solution": "factorization"}

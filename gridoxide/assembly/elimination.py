@@ -1,12 +1,13 @@
-"""Compiled: factors and solves a system by following lists of indices, with fixed pivots.
+"""Compiled: factors and solves a whole system: first its inner blocks, and then the outer system.
 
-The same code eliminates the inner blocks, a row of lanes at a time, and then the outer
-system, a 2×2 block at a time.
+Each stage is in two halves that share nothing, so a caller may give one to another thread.
 """
 
 import math
 from typing import Any
 
+from gridoxide.assembly.inner import InnerPlan, backward_inner, eliminate_inner, forward_inner
+from gridoxide.assembly.outer import TOP, OuterPlan, backward_outer, eliminate_outer, forward_outer
 from gridoxide.assembly.pattern import LinearSystem
 from gridoxide.assembly.ties import TieRows
 from gridoxide.native import (
@@ -19,7 +20,6 @@ from gridoxide.native import (
     blocks,
     call,
     compiled,
-    inverse,
     lanes,
     pair,
     pairs,
@@ -29,33 +29,21 @@ from gridoxide.native import (
 
 # Multipliers this large cost ten of sixteen digits. Newton's method tolerates that, no more.
 LARGEST_GROWTH = 1e10
-
-
-class Schedule(Struct):
-    """One L·D·U elimination. A set of `values` holds D⁻¹, L, U and then what is uneliminated."""
-
-    values: Floats
-    place: Indices  # where each of the system's entries goes in `values`
-    pivot_row: Indices
-    lower_start: Indices  # by pivot
-    lower_row: Indices
-    upper_start: Indices
-    upper_column: Indices
-    update_start: Indices
-    update_target: Indices
-    update_lower: Indices
-    update_upper: Indices
+SOLVE_STAGES = 4
+_INNER_FORWARD, _OUTER_FORWARD, _OUTER_BACKWARD, _INNER_BACKWARD = range(SOLVE_STAGES)
 
 
 class Factors(Struct):
-    inner: Schedule
-    outer: Schedule
+    inner: InnerPlan
+    outer: OuterPlan
     # What the inner blocks leave, and where it adds to the outer system, number by number.
     remainder_source: Indices
     remainder_target: Indices
     remainder_equation: Indices
     boundary_target: Indices
     tie_rows: TieRows
+    growth: Scratch  # of each part of the outer system
+    deletes: bool = False  # some equation of the last matrix factored was deleted
     sets: Unsaved = 1  # of values, so that factors of several matrices can be kept
     chosen: int = 0  # the set that `factor` fills and `solve` uses
     unsafe: bool = False  # the fixed pivots failed, so `solve` goes to the fallback
@@ -66,7 +54,7 @@ class Factors(Struct):
 
 
 @compiled
-def _chosen_values(factors: Factors, plan: Schedule) -> Floats:
+def _chosen_values(factors: Factors, plan: Any) -> Floats:
     return part(plan.values, factors.chosen, factors.sets)
 
 
@@ -98,33 +86,6 @@ def _clear(values: Any) -> None:
 
 
 @compiled
-def _eliminate(plan: Schedule, values: Any, width: int) -> float:
-    """Factor in place, and return the sum of the multipliers' sizes."""
-    first_lower = len(plan.pivot_row)
-    first_upper = first_lower + len(plan.lower_row)
-    growth = spread(0.0, values)
-    for pivot in range(len(plan.pivot_row)):
-        inverted = inverse(values[pivot])
-        # Adds nothing unless the pivot is zero or its determinant overflows, which the
-        # multipliers alone may hide.
-        growth += (inverted + values[pivot] * values[pivot]) * 0.0
-        values[pivot] = inverted
-        for entry in range(plan.upper_start[pivot], plan.upper_start[pivot + 1]):
-            values[first_upper + entry] = inverted @ values[first_upper + entry]
-        for update in range(plan.update_start[pivot], plan.update_start[pivot + 1]):
-            product = values[plan.update_lower[update]] @ values[plan.update_upper[update]]
-            values[plan.update_target[update]] -= product
-        for entry in range(plan.lower_start[pivot], plan.lower_start[pivot + 1]):
-            multiplier = values[first_lower + entry] @ inverted
-            values[first_lower + entry] = multiplier
-            growth += abs(multiplier)
-    total = 0.0
-    for position in range(width):
-        total += growth[position]
-    return total
-
-
-@compiled
 def _join_rows(system: LinearSystem, factors: Factors) -> None:
     """Move each joined member's row onto its root's, and put x − x_root in its place."""
     rows, numbers = factors.tie_rows, _chosen_values(factors, factors.outer)
@@ -148,11 +109,14 @@ def _assemble_outer(system: LinearSystem, factors: Factors) -> None:
     outer = _chosen_values(factors, factors.outer)
     left_over = _chosen_values(factors, factors.inner)
     _clear(blocks(outer))
+    factors.deletes = False
+    for equation in range(len(system.kept)):
+        factors.deletes |= system.kept[equation] == 0
     columns, segment, kept = pairs(outer), pairs(system.segment), pairs(system.kept)
-    for block in range(len(system.block_row)):
-        slot, weight = factors.outer.place[block], kept[system.block_row[block]]
-        columns[2 * slot] += weight * segment[2 * block]
-        columns[2 * slot + 1] += weight * segment[2 * block + 1]
+    for each in range(len(system.block_row)):
+        slot, weight = factors.outer.place[each], kept[system.block_row[each]]
+        columns[2 * slot] += weight * segment[2 * each]
+        columns[2 * slot + 1] += weight * segment[2 * each + 1]
     for entry in range(len(factors.remainder_source)):
         value = left_over[factors.remainder_source[entry]]
         if system.kept[factors.remainder_equation[entry]]:
@@ -163,10 +127,10 @@ def _assemble_outer(system: LinearSystem, factors: Factors) -> None:
 
 
 @compiled
-def _weakest_pivot(factors: Factors, plan: Schedule, width: int) -> int:
+def _weakest_pivot(factors: Factors, plan: Any, pivots: int, width: int) -> int:
     """The position in its values of the first inverted pivot to overflow, or the largest."""
     values, weakest = _chosen_values(factors, plan), 0
-    for position in range(len(plan.pivot_row) * width):
+    for position in range(pivots * width):
         if not math.isfinite(values[position]):
             return position
         if abs(values[position]) > abs(values[weakest]):
@@ -183,44 +147,46 @@ def factor_inner(system: LinearSystem, factors: Factors) -> bool:
     for entry in range(len(entries)):
         values[inner.place[entry]] = entries[entry]
     # Written with "not" so that a NaN fails too.
-    if not _eliminate(inner, values, LANES) < LARGEST_GROWTH:
-        position = _weakest_pivot(factors, inner, LANES)
+    if not eliminate_inner(inner, values) < LARGEST_GROWTH:
+        position = _weakest_pivot(factors, inner, len(inner.pivot_row), LANES)
         factors.weakest = inner.pivot_row[position // LANES] * LANES + position % LANES
         return False
     return True
 
 
 @compiled
-def factor(system: LinearSystem, factors: Factors) -> None:
-    factors.unsafe, outer = True, factors.outer
+def begin_factoring(system: LinearSystem, factors: Factors) -> bool:
+    """If True, `factor_half` must follow for each half, and then `finish_factoring`."""
+    factors.unsafe = True
     if (factors.prefers_fallback and factors.fallback) or not factor_inner(system, factors):
-        return
+        return False
     _assemble_outer(system, factors)
-    if not _eliminate(outer, blocks(_chosen_values(factors, outer)), 4) < LARGEST_GROWTH:
-        factors.weakest = 2 * outer.pivot_row[_weakest_pivot(factors, outer, 4) // 4]
-        return
-    factors.unsafe = False
+    return True
 
 
 @compiled
-def _forward(plan: Schedule, values: Any, vector: Any) -> None:
-    first_lower = len(plan.pivot_row)
-    for pivot in range(len(plan.pivot_row)):
-        known = vector[plan.pivot_row[pivot]]
-        vector[plan.pivot_row[pivot]] = values[pivot] @ known
-        for entry in range(plan.lower_start[pivot], plan.lower_start[pivot + 1]):
-            vector[plan.lower_row[entry]] -= values[first_lower + entry] @ known
+def factor_half(factors: Factors, half: int) -> None:
+    values = blocks(_chosen_values(factors, factors.outer))
+    factors.growth[half] = eliminate_outer(factors.outer, values, half)
 
 
 @compiled
-def _backward(plan: Schedule, values: Any, vector: Any) -> None:
-    first_upper = len(plan.pivot_row) + len(plan.lower_row)
-    for pivot in range(len(plan.pivot_row) - 1, -1, -1):
-        # Summed in a register, since a sum through memory waits for each store.
-        total = vector[plan.pivot_row[pivot]]
-        for entry in range(plan.upper_start[pivot + 1] - 1, plan.upper_start[pivot] - 1, -1):
-            total -= values[first_upper + entry] @ vector[plan.upper_column[entry]]
-        vector[plan.pivot_row[pivot]] = total
+def finish_factoring(factors: Factors) -> None:
+    outer = factors.outer
+    factor_half(factors, TOP)
+    if factors.growth[0] + factors.growth[1] + factors.growth[TOP] < LARGEST_GROWTH:
+        factors.unsafe = False
+    else:
+        position = _weakest_pivot(factors, outer, len(outer.pivot_point), 4)
+        factors.weakest = 2 * outer.pivot_point[position // 4]
+
+
+@compiled
+def factor(system: LinearSystem, factors: Factors) -> None:
+    if begin_factoring(system, factors):
+        for half in range(2):
+            factor_half(factors, half)
+        finish_factoring(factors)
 
 
 @compiled
@@ -242,12 +208,44 @@ def _collect_at_roots(system: LinearSystem, vector: Scratch) -> None:
 @compiled
 def solve_inner(system: LinearSystem, factors: Factors, vector: Scratch) -> None:
     """As `solve` with safe factors, but for the inner blocks alone: no outer unknown moves."""
-    inner, points = lanes(_chosen_values(factors, factors.inner)), pairs(vector)
-    _forward(factors.inner, inner, lanes(vector))
+    points = pairs(vector)
+    for half in range(2):
+        solve_half(factors, vector, _INNER_FORWARD, half)
     for point in range(len(pairs(system.kept))):
         points[point] = pair(0.0, 0.0)
     distribute(system, vector)
-    _backward(factors.inner, inner, lanes(vector))
+    for half in range(2):
+        solve_half(factors, vector, _INNER_BACKWARD, half)
+
+
+@compiled
+def solve_half(factors: Factors, vector: Scratch, stage: int, half: int) -> None:
+    """With safe factors."""
+    inner = lanes(_chosen_values(factors, factors.inner))
+    outer = blocks(_chosen_values(factors, factors.outer))
+    if stage == _INNER_FORWARD:
+        forward_inner(factors.inner, inner, lanes(vector), half)
+    elif stage == _OUTER_FORWARD:
+        forward_outer(factors.outer, outer, pairs(vector), half)
+    elif stage == _OUTER_BACKWARD:
+        backward_outer(factors.outer, outer, pairs(vector), half)
+    else:
+        backward_inner(factors.inner, inner, lanes(vector), half)
+
+
+@compiled
+def join_halves(system: LinearSystem, factors: Factors, vector: Scratch, stage: int) -> None:
+    """What follows both halves of a stage."""
+    if stage == _INNER_FORWARD:
+        _collect_at_roots(system, vector)
+        points, kept, imposed = pairs(vector), pairs(system.kept), pairs(system.boundary_rhs)
+        for point in range(len(kept) if factors.deletes else 0):
+            points[point] = kept[point] * points[point] + imposed[point]
+    elif stage == _OUTER_FORWARD:
+        solve_half(factors, vector, _OUTER_FORWARD, TOP)
+        solve_half(factors, vector, _OUTER_BACKWARD, TOP)
+    elif stage == _OUTER_BACKWARD:
+        distribute(system, vector)
 
 
 @compiled
@@ -258,15 +256,8 @@ def solve(system: LinearSystem, factors: Factors, vector: Scratch) -> bool:
         if not factors.singular:
             call(factors.fallback, factors, 0)
         return not factors.singular
-    inner = lanes(_chosen_values(factors, factors.inner))
-    outer = blocks(_chosen_values(factors, factors.outer))
-    _forward(factors.inner, inner, lanes(vector))
-    _collect_at_roots(system, vector)
-    points, kept, imposed = pairs(vector), pairs(system.kept), pairs(system.boundary_rhs)
-    for point in range(len(kept)):
-        points[point] = kept[point] * points[point] + imposed[point]
-    _forward(factors.outer, outer, points)
-    _backward(factors.outer, outer, points)
-    distribute(system, vector)
-    _backward(factors.inner, inner, lanes(vector))
+    for stage in range(SOLVE_STAGES):
+        for half in range(2):
+            solve_half(factors, vector, stage, half)
+        join_halves(system, factors, vector, stage)
     return True

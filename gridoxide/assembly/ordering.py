@@ -1,7 +1,7 @@
 """Chooses the order of elimination, and finds the entries that it fills in."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from gridoxide.assembly.pattern import Numbers
 from gridoxide.assembly.plugins.ordering import minimum_degree
+from gridoxide.assembly.tree import Tree, arranged
 from gridoxide.native.cache import digest
 from gridoxide.native.recall import recalled
 
@@ -23,19 +24,19 @@ class Pivots(NamedTuple):
     right: Numbers  # columns still to come with an entry in its row
 
 
-def flattened(lists: Sequence[list[int]]) -> tuple[Numbers, Numbers]:
+def flattened(lists: Sequence[Collection[int]]) -> tuple[Numbers, Numbers]:
     """The length of each list, and all their items."""
     counts = np.fromiter(map(len, lists), np.int64, len(lists))
     return counts, np.fromiter(chain.from_iterable(lists), np.int64)
 
 
-def order_outer(points: int, rows: Numbers, columns: Numbers) -> Pivots:
+def order_outer(points: int, rows: Numbers, columns: Numbers) -> Tree:
     """Minimum-degree order on the symmetric pattern."""
     pattern = digest("order", str(points), np.array([rows, columns], np.int64).tobytes())
     return recalled(lambda: pattern, lambda: _by_minimum_degree(points, rows, columns))
 
 
-def _by_minimum_degree(points: int, rows: Numbers, columns: Numbers) -> Pivots:
+def _by_minimum_degree(points: int, rows: Numbers, columns: Numbers) -> Tree:
     from scipy.sparse import coo_array
 
     off_diagonal = rows != columns
@@ -49,18 +50,14 @@ def _by_minimum_degree(points: int, rows: Numbers, columns: Numbers) -> Pivots:
         {other for other in neighbours[starts[point] : starts[point + 1]] if rank[other] > position}
         for point, position in enumerate(rank)
     ]
-    height = [0] * points
-    for point in sorted(range(points), key=rank.__getitem__):
+    parents = [-1] * points
+    order = sorted(range(points), key=rank.__getitem__)
+    for point in order:
         if later[point]:
-            parent = min(later[point], key=rank.__getitem__)
+            parents[point] = parent = min(later[point], key=rank.__getitem__)
             later[parent] |= later[point] - {parent}
-            height[parent] = max(height[parent], height[point] + 1)
-    # Pivots at one height of the elimination tree are independent. Taking them together keeps
-    # the same fill, and lets the processor overlap their work. Like sizes together make its loops
-    # predictable, and rising points keep it moving one way through the vector.
-    order = sorted(range(points), key=lambda point: (height[point], len(later[point]), point))
-    neighbouring = flattened([sorted(later[point]) for point in order])
-    return Pivots(np.array(order, np.int64), *neighbouring, *neighbouring)
+    counts, neighbouring = flattened(later)
+    return arranged(order, parents, np.repeat(np.arange(points), counts), neighbouring)
 
 
 def order_inner(unknowns: int, rows: Numbers, columns: Numbers) -> Pivots:

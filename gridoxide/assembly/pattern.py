@@ -29,7 +29,7 @@ class LinearSystem(Struct):
     boundary: Floats
     boundary_row: Indices
     boundary_column: Indices
-    boundary_rhs: Floats
+    boundary_rhs: Floats  # 0 where the segment equation is kept
     inner: Floats
     inner_row: Indices  # in rows of lanes
     inner_column: Indices

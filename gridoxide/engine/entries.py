@@ -14,8 +14,9 @@ from gridoxide.engine.ports.answers import start_answers
 from gridoxide.engine.ports.exchanges import blame_ports, start_exchanges
 from gridoxide.engine.ports.thevenin import measure_impedances
 from gridoxide.engine.readout.flows import interchange
-from gridoxide.engine.readout.probes import measure, write_outputs
+from gridoxide.engine.readout.probes import measure
 from gridoxide.engine.readout.rows import record_row
+from gridoxide.engine.readout.runs import write_outputs
 from gridoxide.engine.solve.equations import copy_vector, residual, weigh_rows
 from gridoxide.engine.solve.halves import take_offers
 from gridoxide.engine.solve.point import accept

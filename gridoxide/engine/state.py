@@ -22,6 +22,8 @@ DONE, PAUSED, WITHHELD = range(3)
 NEWTON_FAILED, SINGULAR, CRAWLING, VOLTAGE_DIVERGED, SPEED_DIVERGED, UNKNOWN_CODE = range(3, 9)
 # What the changes made at this instant call for, in rising order.
 NOTHING, ROW_ONLY, ANALOGUE, JUMP, SWITCHING = range(5)
+# What a row of the devices' lanes holds. A terminal's rows are currents, for its bus to balance.
+TERMINAL_ROW, ALGEBRAIC_ROW, STATE_ROW, ANGLE_ROW = range(4)
 
 
 class Options(Struct):
@@ -64,6 +66,7 @@ class StepEquations(Struct):
     is_state: Constants
     is_algebraic: Constants  # in a spare lane, neither is 1
     is_angle: Constants
+    row_kind: Indices  # by row of lanes
     start: Floats
     start_rates: Floats
     damped_rates: Scratch
@@ -71,6 +74,8 @@ class StepEquations(Struct):
     mass: Scratch
     weight: Scratch
     history: Scratch
+    # `mass` and `weight` are as the last step left them, and so suit another of its length.
+    is_weighed: Unsaved = 0
     length: float = 0.0  # of the step; 0 at an event
     new_weight: float = 0.0  # a·h
     old_weight: float = 0.0  # b·h
@@ -109,6 +114,7 @@ class Predictor(Struct):
     last_jump: Floats  # of x, at a small change of input
     next_jump: Floats  # a guess
     trusts_jump: bool = False
+    is_smooth: bool = False  # the step that has been solved needed no jump of the voltages
     newest: int = 0
     known: int = 0  # how many slopes are valid
     has_kink: bool = False  # an input has changed since the last step
@@ -154,6 +160,8 @@ class Limits(Struct):
     side_slot: Indices  # in the devices' data: -1 or 1 while latched
     bounds_slot: Indices
     side: Floats  # at the last accepted point
+    row_start: Indices  # by row of lanes, whose limits follow each other from its first lane on
+    row_is_latched: Ints  # in `side`
 
 
 class Network(Struct):
@@ -249,6 +257,7 @@ class Meters(Struct):
 class Probes(Struct):
     kind: Indices
     index: Indices
+    run: Indices  # how many from here on are alike: of one kind and, for a bus's, at the next buses
 
 
 class Writes(Struct):
@@ -548,4 +557,5 @@ class Engine(Struct):
     memories: Memories
     watch: Watch
     journal: Journal
+    changed: IntScratch  # for each shelf, since a checkpoint last matched it
     team: IntScratch  # where two threads hand each other work

@@ -114,6 +114,7 @@ def _define(function: Any, *kinds: type, returns: Callable[..., Any]) -> Any:
         1: lambda a: result(a),
         2: lambda a, b: result(a, b),
         3: lambda a, b, c: result(a, b, c),
+        4: lambda a, b, c, d: result(a, b, c, d),
     }[len(kinds)]
     type_callable(function)(lambda _: typer)
     return lower_builtin(function, *kinds)
@@ -177,9 +178,20 @@ def _part(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return cgutils.make_anonymous_struct(builder, [start, size])
 
 
-def shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+@_define(operations.after, Span, types.Integer, returns=lambda span, _: span)
+def _after(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    count = context.cast(builder, values[1], signature.args[1], types.int64)
+    pointer = context.get_data_type(signature.args[0].item).as_pointer()
+    whole = builder.bitcast(builder.extract_value(values[0], 0), pointer)
+    start = builder.bitcast(builder.gep(whole, [count]), cgutils.voidptr_t)
+    size = builder.sub(builder.extract_value(values[0], 1), count)
+    return cgutils.make_anonymous_struct(builder, [start, size])
+
+
+def shuffle(builder: Any, vector: Any, order: list[int], following: Any = None) -> Any:
+    """Positions beyond the first vector's are in `following`."""
     mask = ir.Constant(ir.VectorType(POSITION, len(order)), order)
-    return builder.shuffle_vector(vector, vector, mask)
+    return builder.shuffle_vector(vector, vector if following is None else following, mask)
 
 
 def broadcast(builder: Any, number: Any, width: int) -> Any:
@@ -210,12 +222,52 @@ def _get_position(context: Any, builder: Any, signature: Any, values: Any) -> An
     return builder.extract_element(*values)
 
 
-@_define(abs, Vector, returns=lambda vector: vector)
-def _magnitude(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind = values[0].type
-    name = f"llvm.fabs.v{kind.count}f64"
-    fabs = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name)
-    return builder.call(fabs, values)
+def _define_intrinsic(function: Any, intrinsic: str) -> None:
+    @_define(function, Vector, returns=lambda vector: vector)
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = values[0].type
+        name, form = f"llvm.{intrinsic}.v{kind.count}f64", ir.FunctionType(kind, [kind])
+        return builder.call(cgutils.get_or_insert_function(builder.module, form, name), values)
+
+
+_define_intrinsic(abs, "fabs")
+_define_intrinsic(operations.square_root, "sqrt")
+
+
+@_define(operations.all_below, Vector, Vector, returns=lambda *_: types.boolean)
+def _all_below(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    bits = ir.IntType(values[0].type.count)
+    return builder.icmp_signed(
+        "==", builder.bitcast(builder.fcmp_ordered("<", *values), bits), bits(-1)
+    )
+
+
+@_define(operations.where_below, Vector, Vector, Vector, Vector, returns=lambda vector, *_: vector)
+def _where_below(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", *values[:2]), *values[2:])
+
+
+def _define_every_other(function: Any, first: int) -> None:
+    @_define(function, Vector, Vector, returns=lambda vector, _: vector)
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        order = list(range(first, 2 * values[0].type.count, 2))
+        return shuffle(builder, values[0], order, values[1])
+
+
+_define_every_other(operations.evens, 0)
+_define_every_other(operations.odds, 1)
+
+
+@_define(operations.complex_product, Vector, Vector, returns=lambda vector, _: vector)
+def _complex_product(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    left, right = values
+    positions = range(left.type.count)
+    real, imaginary = (shuffle(builder, left, [k - k % 2 + at for k in positions]) for at in (0, 1))
+    straight = builder.fmul(real, right, flags=FUSED)
+    crossed = builder.fmul(imaginary, shuffle(builder, right, [k ^ 1 for k in positions]))
+    # In this form LLVM finds the one instruction that subtracts and adds by turns.
+    less, more = (each(straight, crossed, flags=FUSED) for each in (builder.fsub, builder.fadd))
+    return shuffle(builder, less, [k + k % 2 * len(positions) for k in positions], more)
 
 
 @_define(operations.larger, Vector, Vector, returns=lambda vector, _: vector)
@@ -223,9 +275,13 @@ def _larger(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", *values), *values)
 
 
-@_define(operations.pair, types.Float, types.Float, returns=lambda *_: Vector(PAIR))
-def _pair(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.insert_element(broadcast(builder, values[0], PAIR), values[1], POSITION(1))
+@_define(operations.pair, *[types.Float] * PAIR, returns=lambda *_: Vector(PAIR))
+@_define(operations.block, *[types.Float] * BLOCK, returns=lambda *_: Vector(BLOCK))
+def _gathered(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector = ir.Constant(ir.VectorType(ir.DoubleType(), len(values)), None)
+    for position, value in enumerate(values):
+        vector = builder.insert_element(vector, value, POSITION(position))
+    return vector
 
 
 @_define(operations.spread, types.Float, Span, returns=lambda _, span: span.item)

@@ -41,9 +41,19 @@ def part(array: NDArray[np.float64], index: int, count: int) -> NDArray[np.float
     _compiled_only()
 
 
+def after(array: NDArray[np.float64], count: int) -> NDArray[np.float64]:
+    """Without its first `count` numbers."""
+    _compiled_only()
+
+
 def pair(first: float, second: float) -> Any:
     """One item of `pairs`."""
     return np.array([first, second])
+
+
+def block(first: float, second: float, third: float, fourth: float) -> Any:
+    """One item of `blocks`."""
+    _compiled_only()
 
 
 def spread(value: float, like: Any) -> Any:
@@ -58,6 +68,34 @@ def inverse(item: Any) -> Any:
 
 def larger(first: Any, second: Any) -> Any:
     """The larger number in each position."""
+    _compiled_only()
+
+
+def all_below(first: Any, second: Any) -> bool:
+    """Whether the first is less in every position. False if there is a NaN."""
+    _compiled_only()
+
+
+def where_below(first: Any, second: Any, if_so: Any, if_not: Any) -> Any:
+    """Position by position."""
+    _compiled_only()
+
+
+def square_root(item: Any) -> Any:
+    _compiled_only()
+
+
+def evens(first: Any, second: Any) -> Any:
+    """Positions 0, 2, 4 and so on, of two items in a row."""
+    _compiled_only()
+
+
+def odds(first: Any, second: Any) -> Any:
+    _compiled_only()
+
+
+def complex_product(first: Any, second: Any) -> Any:
+    """Of each two positions, taken as a real and an imaginary part."""
     _compiled_only()
 
 

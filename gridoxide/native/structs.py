@@ -97,3 +97,12 @@ class Struct:
                 yield self, name, field.kind
             else:
                 yield from self.__dict__[name].leaves()
+
+
+def flat_fields(struct: type[Struct], path: str = "") -> Iterator[tuple[str, Storage]]:
+    """Every array and number in table order, under a name such as `clock_time`."""
+    for name, field in struct.fields.items():
+        if isinstance(field.kind, Storage):
+            yield path + name, field.kind
+        else:
+            yield from flat_fields(field.kind, f"{path}{name}_")

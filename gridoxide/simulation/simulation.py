@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
+from functools import cached_property
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -30,6 +31,7 @@ from gridoxide.simulation.results.recording import Recorder, Sink, StrPath, file
 from gridoxide.simulation.second_thread import with_second_thread
 from gridoxide.simulation.verdict import judge
 from gridoxide.study import Study, StudySource, bundle_study, load_action, load_study
+from gridoxide.system.checkpoint import Checkpoint
 from gridoxide.system.fitting.changes import find_parameters
 from gridoxide.system.script.commands import write_table
 from gridoxide.system.start import fill_start, report_imbalance, shapes_start
@@ -314,12 +316,12 @@ class Simulation:
             signal, _, index = self._resolve(name, "input")
             given[index] = checked_value(signal, value)
         shaping = {index: given[index] for index in given if shapes_start(self._engine, index)}
-        saved = self._system.memory.saved
-        before, saved[:] = saved.copy(), self._blank
+        before = self._system.memory.saved.copy()
+        self._system.load_saved(self._blank)
         try:
             first_outputs = self._fill_start(start_time, shaping)
         except BaseException:
-            saved[:] = before
+            self._system.load_saved(before)
             raise
         self.commit()
         self._begin(start_time)
@@ -348,9 +350,9 @@ class Simulation:
     def checkpoint(self) -> None:
         """Make what follows tentative: its rows and warnings wait for `commit`, or the next one."""
         self.commit()
-        saved, actions = self._system.memory.saved.copy(), len(self._relay_actions)
+        self._copy.take()
         marks = self._blocks.mark() if self._blocks else []
-        self._checkpoint = saved, self.time, self._status, actions, marks
+        self._checkpoint = self.time, self._status, len(self._relay_actions), marks
         self._system.warnings.checkpoint()
         if self._recorder:
             self._recorder.checkpoint()
@@ -359,10 +361,11 @@ class Simulation:
         """Return to the checkpoint, and forget the rows, warnings and relay actions since."""
         if not self._checkpoint:
             raise InputError("there is no checkpoint to roll back to. Call checkpoint first.")
-        self._system.memory.saved[:], self._time, self._status, actions, marks = self._checkpoint
+        self._time, self._status, actions, marks = self._checkpoint
+        self._copy.go_back()
+        self._system.forget_scratch()
         if self._blocks:
             self._blocks.go_back(marks)
-        self._engine.journal.observed = 0
         del self._relay_actions[actions:]
         self._system.warnings.rollback()
         if self._recorder:
@@ -445,6 +448,10 @@ class Simulation:
             return self._blocks.start(time, shaping).apply
         fill_start(self._system, shaping)
         return lambda: None
+
+    @cached_property
+    def _copy(self) -> Checkpoint:
+        return Checkpoint(self._engine, self._system.memory)
 
     def _begin(self, time: float) -> None:
         entries.LIBRARY[entries.begin](self._address, time)

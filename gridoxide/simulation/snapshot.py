@@ -30,6 +30,5 @@ def unpack(system: System, snapshot: bytes) -> Any:
     checksum = snapshot[len(fingerprint) : len(fingerprint) + _CHECKSUM_BYTES]
     if len(body) <= len(saved) or zlib.crc32(body) != int.from_bytes(checksum):
         raise InputError("the snapshot is damaged or cut short. Take it again.")
-    saved[:] = np.frombuffer(body, np.uint8, len(saved))
-    system.engine.journal.observed = 0
+    system.load_saved(np.frombuffer(body, np.uint8, len(saved)))
     return json.loads(bytes(body[len(saved) :]))

@@ -48,6 +48,7 @@ def device_arrays(groups: list[Group], system: LinearSystem) -> DeviceArrays:
 
 def equation_table(groups: list[Group], size: int, first_device: int) -> state.StepEquations:
     time_constant, is_state, is_algebraic, is_angle = (np.zeros(size) for _ in range(4))
+    row_kind = np.full(size // LANES, state.ALGEBRAIC_ROW)
     for group in groups:
         unknowns, height = list(group.equations.unknowns.values()), group.kernels.heights["x"]
         # A spare lane's unknowns have a mass and no weight, and so stand still.
@@ -58,15 +59,19 @@ def equation_table(groups: list[Group], size: int, first_device: int) -> state.S
                 Derived.TIME_CONSTANT, positions, unknown.time
             )
             is_angle[positions] = unknown.angle
+        row_kind[group.slots("x", range(len(unknowns), height)) // LANES] = state.TERMINAL_ROW
         positions = group.slots("x", range(height))
         is_state[positions] = time_constant[positions] != 0
         is_algebraic[positions] = time_constant[positions] == 0
+    row_kind[np.flatnonzero(is_state) // LANES] = state.STATE_ROW
+    row_kind[np.flatnonzero(is_angle) // LANES] = state.ANGLE_ROW
     return state.StepEquations(
         first_device=first_device,
         time_constant=time_constant,
         is_state=is_state,
         is_algebraic=is_algebraic,
         is_angle=is_angle,
+        row_kind=row_kind,
         start=np.zeros(size),
         start_rates=np.zeros(size),
         damped_rates=np.zeros(size),
@@ -84,6 +89,8 @@ def limit_table(groups: list[Group]) -> state.Limits:
         side_slot=joined(group.setting(limit.side) for group, _, limit in limits),
         bounds_slot=joined(group.slots("bounds", 3 * number) for group, number, _ in limits),
         side=np.zeros(len(position)),
+        row_start=np.r_[np.flatnonzero(position % LANES == 0), len(position)],
+        row_is_latched=np.zeros(np.count_nonzero(position % LANES == 0), np.int32),
     )
 
 

@@ -16,6 +16,7 @@ from gridoxide.devices.kind import Case
 from gridoxide.devices.signal_tables import SignalTables
 from gridoxide.devices.signals import Signals
 from gridoxide.engine import state
+from gridoxide.engine.shelves import SHELVES
 from gridoxide.engine.solve.factors import SETS, UNUSABLE
 from gridoxide.engine.solve.predictor import SLOPES
 from gridoxide.engine.step.adaptive import STRETCH
@@ -26,8 +27,8 @@ from gridoxide.network.admittance import as_pairs
 from gridoxide.study import Study
 from gridoxide.system import device_tables
 from gridoxide.system.areas import area_table
+from gridoxide.system.script.probes import probe_table
 from gridoxide.system.script.profiles import profile_table
-from gridoxide.system.script.relays import probe_table
 from gridoxide.system.script.script import Script
 from gridoxide.system.watch_tables import watch_table
 
@@ -152,6 +153,7 @@ def build_engine(
         devices=device_tables.device_arrays(groups, system),
         tuning=device_tables.tuning_table(groups),
         journal=journal,
+        changed=np.ones(SHELVES, np.int32),
         team=np.zeros(_TEAM_CELLS, np.int32),
     )
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gridoxide.assembly import Options, PivotedFallback
 from gridoxide.compiler import Code, one_thread_traces
@@ -129,6 +130,16 @@ class System:
         self.load_tuning()
 
     @one_thread_traces()
+    def load_saved(self, saved: NDArray[np.uint8]) -> None:
+        """Replace all of the engine's saved memory."""
+        self.memory.saved[:] = saved
+        self.engine.changed[:] = 1
+        self.forget_scratch()
+
+    def forget_scratch(self) -> None:
+        """What the engine has worked out from its saved memory no longer holds."""
+        self.engine.journal.observed = self.engine.equations.is_weighed = 0
+
     def load_tuning(self) -> None:
         """For the groups of which a parameter has been named as an input since the last call."""
         for number, group in enumerate(self.groups):

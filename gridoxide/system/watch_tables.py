@@ -17,8 +17,8 @@ from gridoxide.language import element_of
 from gridoxide.language.trace import Values
 from gridoxide.network.grid import IndexArray
 from gridoxide.study.criteria import Criterion
+from gridoxide.system.script.probes import probe_table
 from gridoxide.system.script.problems import Problems
-from gridoxide.system.script.relays import probe_table
 
 
 def source_names(case: Case) -> list[str]:

@@ -99,6 +99,33 @@ def test_both_solvers_match_a_dense_solve(seed, points, kinds):
     assert solution[real] == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.parametrize("islands", [1, 3])
+def test_a_mesh_with_two_halves_and_long_chains(islands):
+    random, side = np.random.default_rng(islands), 42
+    grid = np.arange(side * side).reshape(islands, -1, side)
+    pairs = [(grid[:, 1:], grid[:, :-1]), (grid[:, :, 1:], grid[:, :, :-1])]
+    first, second = (np.concatenate([pair[end].ravel() for pair in pairs]) for end in (0, 1))
+    pattern, own = Pattern(grid.size), grid.ravel()
+    pattern.add_blocks(np.r_[own, first, second], np.r_[own, second, first])
+    pattern.add_inner(2, *np.nonzero(np.ones((4, 4))), random.choice(own, (150, 1)))
+    system = pattern.system()
+    system.segment[:], system.inner[:] = (
+        random.uniform(-1, 1, len(each)) for each in (system.segment, system.inner)
+    )
+    system.blocks()[: grid.size] += 6 * np.eye(2)
+    system.inner.reshape(-1, LANES)[system.inner_row == system.inner_column] += 4
+    rhs = np.zeros(system.size)
+    rhs[: 2 * grid.size] = random.uniform(-1, 1, 2 * grid.size)
+
+    expected = PivotedSolver(system).solve(rhs)
+    solution, factors = solve_compiled(pattern, system, rhs)
+
+    assert solution == pytest.approx(expected, abs=1e-12)
+    assert factors.outer.begins_chain.any() and not factors.unsafe
+    assert all(np.diff(factors.outer.pivot_start)[:2] > grid.size / 3)
+    assert all(np.diff(factors.inner.pivot_start))
+
+
 def two_points(diagonal, coupling):
     pattern = Pattern(2)
     pattern.add_blocks([0, 1, 0, 1], [0, 1, 1, 0])

@@ -20,17 +20,21 @@ def test_a_singular_network_names_its_time_and_equation_and_keeps_the_rows(tmp_p
     assert (error.result["bus_1.vm"] == 1).all()
 
 
-def test_an_overflow_leaves_the_last_good_point_and_a_restore_recovers(tmp_path):
+# Near an overflow, rounding decides whether Newton's method finds the absurd solution.
+@pytest.mark.parametrize(
+    ("order", "endings"), [(1e15, ["diverged"]), (1e308, ["diverged", "newton_failed"])]
+)
+def test_an_overflow_leaves_the_last_good_point_and_a_restore_recovers(tmp_path, order, endings):
     dyr = f"{classical.DYR}\n1 'TGOV1' 1 0.05 0.5 1.7e308 0 0 0 0 /"
     simulation = gridoxide.Simulation(one_machine(tmp_path, dyr))
     saved, parts = simulation.snapshot(), []
-    simulation.set("gen_1_1.pref", 1e308)
+    simulation.set("gen_1_1.pref", order)
     with (
         pytest.raises(gridoxide.SimulationError) as caught,
         simulation.record(lambda rows: parts.append(rows.copy())),
     ):
         simulation.advance_to(10.0)
-    assert caught.value.status == "diverged"
+    assert caught.value.status in endings
     assert simulation.time == caught.value.time < 10
     assert np.isfinite(np.concatenate(parts)).all()
     assert np.isfinite(simulation.read_outputs()).all()

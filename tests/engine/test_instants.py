@@ -125,8 +125,10 @@ def test_a_command_gives_the_bits_of_the_same_event(tmp_path):
     assert np.array_equal(scheduled.read_outputs(), commanded.read_outputs())
 
 
-def test_a_second_thread_changes_no_bit(reference):
-    study, times = reference / "grids" / "wecc240" / "study.toml", np.arange(1, 21) / 10
+# Only the larger grid's factors are in two halves.
+@pytest.mark.parametrize("grid", ["wecc240", "activsg2000"])
+def test_a_second_thread_changes_no_bit(reference, grid):
+    study, times = reference / "grids" / grid / "study.toml", np.arange(1, 16) / 10
     alone = recorded(gridoxide.Simulation(study), times)
     assisted = gridoxide.Simulation(study, {"solver": {"threads": 2}})
     assert np.array_equal(recorded(assisted, times), alone)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from gridoxide import InputError
+from gridoxide.native.structs import flat_fields
 from gridoxide.simulation.portable import tuning
-from gridoxide.simulation.portable.image import Image, flat_fields
+from gridoxide.simulation.portable.image import Image
 from gridoxide.study import load_study
 from gridoxide.system.fitting.changes import find_parameters
 from gridoxide.system.system import System

@@ -29,7 +29,9 @@ def test_every_example_runs_and_stays_in_step(configs):
         simulation.advance_to(simulation.end)
         assert simulation.warnings == [], study
         assert abs(simulation.get("bus_1.va") - simulation.get("bus_9.va")) < 2, study
-        assert bool(simulation.summary()["relay_actions"]) == (study.stem == "relay"), study
+        assert bool(simulation.summary()["relay_actions"]) == (study.stem in ("relay", "fmi3")), (
+            study
+        )
 
 
 @pytest.mark.parametrize("load_model", ["constant_impedance", "constant_current", "constant_power"])

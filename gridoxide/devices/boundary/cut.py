@@ -10,6 +10,7 @@ from gridoxide.devices.operating import OperatingPoint
 from gridoxide.devices.signal_tables import SignalTables
 from gridoxide.devices.signals import Family
 from gridoxide.engine.codes import Target, Total
+from gridoxide.engine.shelves import GRID
 from gridoxide.engine.state import Engine
 from gridoxide.language import Parameter, Wire, Wiring, scope_of
 from gridoxide.language.declarations import Source
@@ -134,4 +135,5 @@ class SharedBuses(Kind):
         for array, place, values in places:
             has_changed |= not np.array_equal(array[place], values)
             array[place] = values
+        engine.changed[GRID] |= has_changed
         return has_changed

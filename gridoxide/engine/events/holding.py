@@ -6,6 +6,7 @@ from gridoxide.engine.codes import FIRST_PARAMETER, Form
 from gridoxide.engine.events.inputs import NO_ANSWER, apply_input, is_port
 from gridoxide.engine.events.ramps import begin_ramp
 from gridoxide.engine.ports.exchanges import answered_vm
+from gridoxide.engine.shelves import INPUTS
 from gridoxide.engine.state import Engine
 from gridoxide.engine.step.clock import is_due
 from gridoxide.native import compiled
@@ -33,5 +34,6 @@ def hold_input(engine: Engine, input_: int, value: float, reached_at: float) -> 
         apply_input(engine, input_, value, vm)
     elif not begin_ramp(engine, input_, value, vm, reached_at):
         return False
+    engine.changed[INPUTS] = 1
     inputs.held[input_] = value
     return True

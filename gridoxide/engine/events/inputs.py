@@ -4,6 +4,7 @@ from gridoxide.engine.codes import FIRST_PARAMETER, Form, Target
 from gridoxide.engine.events.tuning import tune
 from gridoxide.engine.events.writes import call_for, in_range, value_at, write
 from gridoxide.engine.ports.answers import book, book_order, is_dip
+from gridoxide.engine.shelves import INPUTS
 from gridoxide.engine.state import ANALOGUE, Engine
 from gridoxide.native import compiled, pairs
 
@@ -63,5 +64,6 @@ def drop_ramp(engine: Engine, input_: int) -> None:
         ramps.input[ramp] = ramps.input[last]
         pairs(ramps.times)[ramp] = pairs(ramps.times)[last]
         pairs(ramps.values)[ramp] = pairs(ramps.values)[last]
+        engine.changed[INPUTS] = 1
         ramps.of_input[ramps.input[ramp]] = ramp + 1
         ramps.of_input[input_] = 0

@@ -2,6 +2,7 @@
 
 from gridoxide.engine.events.inputs import drop_ramp, scaled
 from gridoxide.engine.events.writes import put, value_at
+from gridoxide.engine.shelves import INPUTS
 from gridoxide.engine.state import Engine
 from gridoxide.engine.step.clock import SAME_INSTANT, is_due, sooner
 from gridoxide.native import compiled, pair, pairs
@@ -15,6 +16,7 @@ def begin_ramp(engine: Engine, input_: int, value: float, vm: float, end: float)
     ramp = ramps.count
     if ramp == len(ramps.input):
         return False
+    engine.changed[INPUTS] = 1
     ramps.input[ramp], ramps.of_input[input_] = input_, ramp + 1
     pairs(ramps.times)[ramp] = pair(engine.clock.time, end)
     # First, since booking a port's answer restates what it holds.

@@ -4,6 +4,7 @@ from gridoxide.compiler import LAYOUT_WIDTH, PARAMETERS_COLUMN
 from gridoxide.engine.codes import Derived
 from gridoxide.engine.events.writes import call_for
 from gridoxide.engine.readout.journal import PARAMETER_REFUSED, notify, refuse_code
+from gridoxide.engine.shelves import GRID
 from gridoxide.engine.state import SWITCHING, Engine
 from gridoxide.engine.step.memories import can_remember
 from gridoxide.native import LANES, call, compiled
@@ -19,6 +20,7 @@ def tune(engine: Engine, slot: int, value: float) -> bool:
     if not devices.tune[batch]:
         refuse_code(engine)
         return False
+    engine.changed[GRID] = 1
     devices.parameters[slot] = value
     call(devices.tune[batch], devices, batch)
     if not _fits(engine, device):

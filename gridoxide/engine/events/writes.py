@@ -7,6 +7,7 @@ from gridoxide.engine.grid.loads import tell_device
 from gridoxide.engine.grid.network import refresh_bus
 from gridoxide.engine.ports.answers import HELD, setting
 from gridoxide.engine.readout.journal import SIZE_BOUNDED, TAP_BOUNDED, notify, refuse_code
+from gridoxide.engine.shelves import GRID
 from gridoxide.engine.state import ANALOGUE, ROW_ONLY, SWITCHING, Engine
 from gridoxide.native import Floats, compiled
 
@@ -102,6 +103,7 @@ def store(engine: Engine, target: int, slot: int, value: float) -> bool:
         changed |= _replace(cells, index + 1, value)
     elif target == Target.FAULT_SWITCH:
         changed |= _replace(cells, index - 1, 0.0)
+    engine.changed[GRID] |= changed and target != Target.PORT and target != Target.SETTING
     return changed
 
 

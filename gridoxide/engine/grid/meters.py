@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from gridoxide.engine.state import Engine, Meters
-from gridoxide.native import compiled, pairs
+from gridoxide.native import LANES, Floats, all_below, compiled, evens, lanes, odds, pairs
 
 EVERYWHERE = -1  # in place of an area
 FREQUENCY_LAG, ROCOF_LAG = 0.04, 0.1  # s
@@ -82,7 +82,7 @@ def frame_turn(engine: Engine, length: float) -> float:
 def update_meters(engine: Engine, earlier: Meters, old_x: Any, length: float, turn: float) -> None:
     """Move the meters on from an earlier point to x."""
     turn_frame(engine, earlier, turn)
-    meter_buses(engine, earlier, old_x, length, turn, (0, len(earlier.angle)))
+    meter_buses(engine, earlier, old_x, length, turn, (0, meter_rows(engine)))
 
 
 @compiled
@@ -94,47 +94,85 @@ def turn_frame(engine: Engine, earlier: Meters, turn: float) -> None:
 
 
 @compiled
+def meter_rows(engine: Engine) -> int:
+    """Of lanes. The last may be short."""
+    return (len(engine.network.live) + LANES - 1) // LANES
+
+
+@compiled
 def meter_buses(
-    engine: Engine, earlier: Meters, old_x: Any, length: float, turn: float, buses: tuple[int, int]
+    engine: Engine, earlier: Meters, old_x: Any, length: float, turn: float, rows: tuple[int, int]
 ) -> None:
     """The lag is exact for an angle that moves evenly in between, or jumps at an event."""
-    meters = engine.meters
+    meters, buses = engine.meters, len(engine.network.live)
     lost = -math.expm1(-length / FREQUENCY_LAG)
     gain = lost / length if length > 0 else 1.0 / FREQUENCY_LAG
     faded = -math.expm1(-length / ROCOF_LAG)
     rate_gain = faded / length if length > 0 else 1.0 / ROCOF_LAG
-    old_voltage, voltage = pairs(old_x), pairs(engine.devices.x)
-    for bus in range(buses[0], buses[1]):
-        old, new = old_voltage[bus], voltage[bus]
-        along, across = old[0] * new[0] + old[1] * new[1], old[0] * new[1] - old[1] * new[0]
-        angle, rate = earlier.angle[bus], earlier.angle_rate[bus]
-        if abs(across) < SMALL_TANGENT * along:
-            moved = _small_arc(across / along)
-            angle, rate = angle + moved, rate - lost * rate + gain * (moved + turn)
-        elif engine.network.live[bus]:
-            moved = math.atan2(new[1], new[0]) - angle
-            moved -= math.tau * math.floor(moved / math.tau + 0.5)
-            angle += moved
-            # The jump on re-energising is no frequency.
-            if old[0] != 0 or old[1] != 0:
-                rate += gain * (moved + turn) - lost * rate
-        else:
-            angle -= turn  # a dead bus holds its readings
-        gained = rate_gain * (rate - earlier.angle_rate[bus])
-        meters.acceleration[bus] = (1.0 - faded) * earlier.acceleration[bus] + gained
-        meters.angle[bus], meters.angle_rate[bus] = angle, rate
+    for row in range(rows[0], rows[1]):
+        if (row + 1) * LANES <= buses:
+            old, new = _parts(old_x, row), _parts(engine.devices.x, row)
+            along, across = old[0] * new[0] + old[1] * new[1], old[0] * new[1] - old[1] * new[0]
+            if all_below(abs(across), SMALL_TANGENT * along):
+                moved, rates = _small_arc(across / along), lanes(earlier.angle_rate)[row]
+                gained = gain * (moved + turn) - lost * rates
+                kept = (1.0 - faded) * lanes(earlier.acceleration)[row]
+                lanes(meters.acceleration)[row] = kept + rate_gain * gained
+                lanes(meters.angle)[row] = lanes(earlier.angle)[row] + moved
+                lanes(meters.angle_rate)[row] = rates + gained
+                continue
+        for bus in range(row * LANES, min((row + 1) * LANES, buses)):
+            rate = earlier.angle_rate[bus]
+            move, counts = _angle_moved(engine, earlier.angle[bus], pairs(old_x)[bus], bus, turn)
+            change = gain * (move + turn) - lost * rate if counts else 0.0
+            meters.acceleration[bus] = (1.0 - faded) * earlier.acceleration[
+                bus
+            ] + rate_gain * change
+            meters.angle[bus], meters.angle_rate[bus] = earlier.angle[bus] + move, rate + change
 
 
 @compiled
-def _small_arc(tangent: float) -> float:
+def _parts(x: Floats, row: int) -> tuple[Any, Any]:
+    """The real and the imaginary parts of a row of buses' voltages."""
+    first, second = lanes(x)[2 * row], lanes(x)[2 * row + 1]
+    return evens(first, second), odds(first, second)
+
+
+@compiled
+def _angle_moved(
+    engine: Engine, angle: float, old: Any, bus: int, turn: float
+) -> tuple[float, bool]:
+    """How far a bus's angle has moved, and whether that counts as a frequency."""
+    new = pairs(engine.devices.x)[bus]
+    along, across = old[0] * new[0] + old[1] * new[1], old[0] * new[1] - old[1] * new[0]
+    if abs(across) < SMALL_TANGENT * along:
+        return _small_arc(across / along), True
+    if not engine.network.live[bus]:
+        return -turn, False  # a dead bus holds its readings
+    moved = math.atan2(new[1], new[0]) - angle
+    moved -= math.tau * math.floor(moved / math.tau + 0.5)
+    # The jump on re-energising is no frequency.
+    return moved, bool(old[0] != 0 or old[1] != 0)
+
+
+@compiled
+def _small_arc(tangent: Any) -> Any:
     square = tangent * tangent
-    return tangent * (1 - square * (1 / 3 - square * (1 / 5 - square * (1 / 7 - square * (1 / 9)))))
+    series = 1 / 3 - square * (1 / 5 - square * (1 / 7 - square * (1 / 9)))
+    return tangent * (1.0 - square * series)
 
 
 @compiled
 def copy_meters(source: Meters, target: Meters) -> None:
     target.frame, target.frame_error = source.frame, source.frame_error
-    for bus in range(len(source.angle)):
-        target.angle[bus] = source.angle[bus]
-        target.angle_rate[bus] = source.angle_rate[bus]
-        target.acceleration[bus] = source.acceleration[bus]
+    _copy(source.angle, target.angle)
+    _copy(source.angle_rate, target.angle_rate)
+    _copy(source.acceleration, target.acceleration)
+
+
+@compiled
+def _copy(source: Floats, target: Floats) -> None:
+    for row in range(len(lanes(source))):
+        lanes(target)[row] = lanes(source)[row]
+    for bus in range(len(lanes(source)) * LANES, len(source)):
+        target[bus] = source[bus]

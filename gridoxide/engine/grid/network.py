@@ -5,15 +5,26 @@ from typing import Any
 from gridoxide.assembly import join
 from gridoxide.engine.grid.branches import branch_item, is_closed, two_port_of
 from gridoxide.engine.grid.loads import added_admittance, load_admittance, tell_device
-from gridoxide.engine.grid.phasors import times
 from gridoxide.engine.readout.journal import ISLAND_DEAD, notify
+from gridoxide.engine.shelves import GRID
 from gridoxide.engine.solve.factors import discard_factors
 from gridoxide.engine.state import Engine, Network
-from gridoxide.native import compiled, pair, pairs
+from gridoxide.native import (
+    LANES,
+    after,
+    block,
+    blocks,
+    compiled,
+    complex_product,
+    lanes,
+    pair,
+    pairs,
+)
 
 
 @compiled
 def _put_block(engine: Engine, block: int, admittance: Any) -> None:
+    engine.changed[GRID] = 1
     pairs(engine.network.entries)[block] = admittance
     columns = pairs(engine.system.segment)
     columns[2 * block] = admittance
@@ -116,9 +127,16 @@ def network_currents(engine: Engine) -> None:
     network, admittance = engine.network, pairs(engine.network.entries)
     voltage, current = pairs(engine.devices.x), pairs(engine.newton.vector)
     buses, from_bus, to_bus = len(network.live), engine.branches.from_bus, engine.branches.to_bus
-    for bus in range(buses):
-        current[bus] = times(-1.0 * admittance[bus], voltage[bus])
+    whole_rows = 2 * buses // LANES
+    for row in range(whole_rows):
+        own = complex_product(lanes(network.entries)[row], lanes(engine.devices.x)[row])
+        lanes(engine.newton.vector)[row] = -1.0 * own
+    for bus in range(whole_rows * LANES // 2, buses):
+        current[bus] = -1.0 * complex_product(admittance[bus], voltage[bus])
+    mutual = blocks(after(network.entries, 2 * buses))
     for branch in range(len(from_bus)):
         first, second = from_bus[branch], to_bus[branch]
-        current[first] -= times(admittance[buses + 2 * branch], voltage[second])
-        current[second] -= times(admittance[buses + 2 * branch + 1], voltage[first])
+        near, far = voltage[first], voltage[second]
+        both = complex_product(mutual[branch], block(far[0], far[1], near[0], near[1]))
+        current[first] -= pair(both[0], both[1])
+        current[second] -= pair(both[2], both[3])

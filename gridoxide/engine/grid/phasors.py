@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gridoxide.native import compiled, pair
+from gridoxide.native import Floats, compiled, evens, lanes, odds, pair
 
 
 @compiled
@@ -26,6 +26,14 @@ def size_of(number: Any) -> float:
     # Unlike math.sqrt, a power also takes the numbers by which outputs are differentiated.
     size: float = square_of(number) ** 0.5
     return size
+
+
+@compiled
+def squares_in(numbers: Floats, row: int) -> Any:
+    """The squared magnitudes of `LANES` complex numbers, from number `row`·`LANES` on."""
+    first, second = lanes(numbers)[2 * row], lanes(numbers)[2 * row + 1]
+    first, second = first * first, second * second
+    return evens(first, second) + odds(first, second)
 
 
 @compiled

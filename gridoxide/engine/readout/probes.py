@@ -23,7 +23,7 @@ from gridoxide.engine.readout.flows import (
 )
 from gridoxide.engine.readout.journal import refuse_code
 from gridoxide.engine.readout.observing import observe
-from gridoxide.engine.state import Engine, Probes
+from gridoxide.engine.state import Engine
 from gridoxide.native import compiled, pairs
 
 
@@ -106,9 +106,3 @@ def _measure_area(engine: Engine, probe: int, area: int) -> Any:
         return error + engine.areas.bias[area] * frequency_deviation(engine, area)
     refuse_code(engine)
     return math.nan
-
-
-@compiled
-def write_outputs(engine: Engine, outputs: Probes, target: Any, first: int) -> None:
-    for output in range(len(outputs.kind)):
-        target[first + output] = measure(engine, outputs.kind[output], outputs.index[output])

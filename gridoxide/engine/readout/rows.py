@@ -1,6 +1,6 @@
 """Writes the rows that a host records."""
 
-from gridoxide.engine.readout.probes import write_outputs
+from gridoxide.engine.readout.runs import write_outputs
 from gridoxide.engine.state import Engine
 from gridoxide.engine.watch.overview import write_overview
 from gridoxide.native import compiled

@@ -1,11 +1,19 @@
 """The one residual of a step or an event, and its Jacobian."""
 
-from gridoxide.assembly import balance, collect, factor, factor_inner, find_tie_flows
+from gridoxide.assembly import (
+    balance,
+    begin_factoring,
+    collect,
+    factor_inner,
+    find_tie_flows,
+    finish_factoring,
+)
+from gridoxide.engine.shelves import FACTORS
 from gridoxide.engine.solve.factors import begin_account, choose_factors
-from gridoxide.engine.solve.halves import EVALUATE, do_both
-from gridoxide.engine.solve.sweeps import BUSES, DEVICES, fill_weights, largest_lane, rows_of
+from gridoxide.engine.solve.halves import EVALUATE, FACTOR, do_both
+from gridoxide.engine.solve.sweeps import fill_weights, largest_or_nan
 from gridoxide.engine.state import Engine
-from gridoxide.native import LANES, Floats, call, compiled, lanes, larger, pairs, spread
+from gridoxide.native import Floats, call, compiled, lanes, larger, pairs, spread
 
 
 @compiled
@@ -30,6 +38,7 @@ def correct(engine: Engine) -> None:
 def choose_step(engine: Engine, length: float, implicit_share: float, turn: float) -> None:
     """A step in which the frame turns by `turn`. A length of 0 pins every state."""
     equations = engine.equations
+    equations.is_weighed &= equations.new_weight == implicit_share * length
     equations.length, equations.turn, equations.is_damped = length, turn, False
     equations.new_weight, equations.old_weight = (
         implicit_share * length,
@@ -51,23 +60,19 @@ def residual(engine: Engine) -> float:
     engine.journal.observed = 0
     _balance_buses(engine)
     newton = engine.newton
-    newton.bus_residual = _largest_residual(engine, BUSES)
-    newton.device_residual = _largest_residual(engine, DEVICES)
+    newton.bus_residual = _largest_bus_residual(engine)
     poison = 0.0 * (newton.bus_residual + newton.device_residual)
     return max(newton.bus_residual, newton.device_residual) + poison
 
 
 @compiled
-def _largest_residual(engine: Engine, half: int) -> float:
-    vector, (first, last) = lanes(engine.newton.vector), rows_of(engine, half)
+def _largest_bus_residual(engine: Engine) -> float:
+    vector = lanes(engine.newton.vector)
     largest = poison = spread(0.0, vector)
-    for row in range(first, last):
+    for row in range(engine.equations.first_device):
         largest = larger(abs(vector[row]), largest)
         poison += vector[row] * 0.0
-    result = largest_lane(largest)
-    for lane in range(LANES):
-        result += poison[lane]
-    return result
+    return largest_or_nan(largest, poison)
 
 
 @compiled
@@ -89,6 +94,7 @@ def _balance_buses(engine: Engine) -> None:
 @compiled
 def _fill_jacobian(engine: Engine) -> None:
     devices, system, equations = engine.devices, engine.system, engine.equations
+    engine.changed[FACTORS] = 1
     for batch in range(len(devices.differentiate)):
         call(devices.differentiate[batch], devices, batch)
     entries, weight, mass = lanes(system.inner), lanes(equations.weight), lanes(equations.mass)
@@ -108,7 +114,9 @@ def refactor_devices(engine: Engine) -> None:
 @compiled
 def refactor(engine: Engine) -> None:
     _fill_jacobian(engine)
-    factor(engine.system, engine.factors)
+    if begin_factoring(engine.system, engine.factors):
+        do_both(engine, FACTOR)
+        finish_factoring(engine.factors)
     engine.newton.stale = False
     engine.kept.weight[engine.factors.chosen] = engine.equations.new_weight
     begin_account(engine)

@@ -1,9 +1,11 @@
 """Non-windup limits. The set that is latched stays fixed while Newton's method runs."""
 
+from typing import Any
+
 from gridoxide.engine.solve.newton import converge
 from gridoxide.engine.solve.sweeps import old_rates
 from gridoxide.engine.state import DONE, Engine
-from gridoxide.native import LANES, compiled
+from gridoxide.native import LANES, all_below, compiled, lanes, larger, spread, where_below
 
 # A state that starts on its limit must not latch and release on round-off.
 MARGIN = 1e-9
@@ -33,9 +35,24 @@ def converge_within_limits(engine: Engine, tolerance: float) -> int:
 def restore_latches(engine: Engine) -> None:
     """Latch the weighed rows as they were at the accepted point."""
     limits = engine.limits
-    for limit in range(len(limits.side)):
-        if limits.side[limit] or engine.devices.data[limits.side_slot[limit]]:
-            _latch(engine, limit, limits.side[limit])
+    for row in range(len(limits.row_is_latched)):
+        if limits.row_is_latched[row] or _is_latched(engine, row):
+            for limit in range(limits.row_start[row], limits.row_start[row + 1]):
+                if limits.side[limit] or engine.devices.data[limits.side_slot[limit]]:
+                    _latch(engine, limit, limits.side[limit])
+
+
+@compiled
+def _sides(engine: Engine, row: int) -> Any:
+    return lanes(engine.devices.data)[
+        engine.limits.side_slot[engine.limits.row_start[row]] // LANES
+    ]
+
+
+@compiled
+def _is_latched(engine: Engine, row: int) -> bool:
+    """Whether any limit of that row is, as the devices now have them."""
+    return not all_below(abs(_sides(engine, row)), spread(0.5, lanes(engine.devices.data)))
 
 
 @compiled
@@ -54,8 +71,12 @@ def release_turned(engine: Engine) -> None:
 @compiled
 def accept_limits(engine: Engine) -> None:
     limits = engine.limits
-    for limit in range(len(limits.side)):
-        limits.side[limit] = engine.devices.data[limits.side_slot[limit]]
+    for row in range(len(limits.row_is_latched)):
+        is_latched = _is_latched(engine, row)
+        if is_latched or limits.row_is_latched[row]:
+            for limit in range(limits.row_start[row], limits.row_start[row + 1]):
+                limits.side[limit] = engine.devices.data[limits.side_slot[limit]]
+            limits.row_is_latched[row] = is_latched
 
 
 @compiled
@@ -80,30 +101,41 @@ def _latch(engine: Engine, limit: int, side: float) -> None:
 def _switch(engine: Engine, may_release: bool) -> float:
     """Latch and release. Returns the furthest that this would move a state."""
     limits, equations, devices = engine.limits, engine.equations, engine.devices
-    furthest = 0.0
-    for limit in range(len(limits.side)):
-        position, slot = limits.position[limit], limits.bounds_slot[limit]
-        low, high = devices.bounds[slot], devices.bounds[slot + LANES]
-        side, value, distance = devices.data[limits.side_slot[limit]], devices.x[position], 0.0
-        if side == 0:
-            distance = max(value - high, low - value)
-        elif may_release:
+    bounds, furthest = lanes(devices.bounds), 0.0
+    zero, margin = spread(0.0, bounds), spread(MARGIN, bounds)
+    for row in range(len(limits.row_is_latched)):
+        first = limits.row_start[row]
+        at, slot = limits.position[first] // LANES, limits.bounds_slot[first] // LANES
+        value, low, high = lanes(devices.x)[at], bounds[slot], bounds[slot + 1]
+        distance = larger(value - high, low - value)
+        if _is_latched(engine, row):
             # It stays latched only if the free equation would carry the state past the bound.
-            pull = equations.new_weight * devices.bounds[slot + 2 * LANES]
-            pull += equations.old_weight * old_rates(equations)[position]
-            travel = (high if side > 0 else low) - equations.start[position]
-            distance = side * (travel - pull / equations.time_constant[position])
-        if distance > MARGIN:
-            _latch(engine, limit, 0.0 if side else 1.0 if value > high else -1.0)
-            furthest = max(furthest, distance)
+            side, pull = _sides(engine, row), equations.new_weight * bounds[slot + 2]
+            pull += equations.old_weight * lanes(old_rates(equations))[at]
+            travel = where_below(zero, side, high, low) - lanes(equations.start)[at]
+            inwards = side * (travel - pull / lanes(equations.time_constant)[at])
+            distance = where_below(zero, abs(side), inwards if may_release else zero, distance)
+        if all_below(distance, margin):
+            continue
+        for lane in range(limits.row_start[row + 1] - first):
+            if distance[lane] > MARGIN:
+                beyond = 1.0 if value[lane] > high[lane] else -1.0
+                is_held = devices.data[limits.side_slot[first + lane]] != 0
+                _latch(engine, first + lane, 0.0 if is_held else beyond)
+                furthest = max(furthest, distance[lane])
     return furthest
 
 
 @compiled
 def project(engine: Engine) -> None:
-    limits, devices = engine.limits, engine.devices
-    for limit in range(len(limits.side)):
-        position, slot = limits.position[limit], limits.bounds_slot[limit]
-        low, high = devices.bounds[slot], devices.bounds[slot + LANES]
-        side, value = devices.data[limits.side_slot[limit]], devices.x[position]
-        devices.x[position] = high if side > 0 else low if side < 0 else min(max(value, low), high)
+    limits, x, bounds = engine.limits, lanes(engine.devices.x), lanes(engine.devices.bounds)
+    zero = spread(0.0, x)
+    for row in range(len(limits.row_is_latched)):
+        first = limits.row_start[row]
+        at, slot = limits.position[first] // LANES, limits.bounds_slot[first] // LANES
+        side, low, high = _sides(engine, row), bounds[slot], bounds[slot + 1]
+        value = where_below(x[at], low, low, x[at])
+        value = where_below(side, zero, low, where_below(high, value, high, value))
+        value = where_below(zero, side, high, value)
+        # A spare lane stands still.
+        x[at] = where_below(zero, lanes(engine.equations.is_state)[at], value, x[at])

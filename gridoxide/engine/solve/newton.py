@@ -2,7 +2,7 @@
 
 import math
 
-from gridoxide.assembly import solve, solve_inner
+from gridoxide.assembly import solve_inner
 from gridoxide.engine.solve.equations import (
     copy_vector,
     correct,
@@ -11,7 +11,7 @@ from gridoxide.engine.solve.equations import (
     residual,
 )
 from gridoxide.engine.solve.factors import begin_account, has_aged
-from gridoxide.engine.solve.halves import CORRECT, do_both
+from gridoxide.engine.solve.halves import CORRECT, do_both, solve_vector
 from gridoxide.engine.solve.relaxation import relax
 from gridoxide.engine.solve.solutions import is_lost
 from gridoxide.engine.solve.sweeps import largest_change
@@ -58,7 +58,7 @@ def converge(engine: Engine, tolerance: float, is_retry: bool) -> int:
                 break
         if is_local:
             solve_inner(engine.system, engine.factors, newton.vector)
-        elif not solve(engine.system, engine.factors, newton.vector):
+        elif not solve_vector(engine):
             newton.worst, newton.stale = engine.factors.weakest, True
             return SINGULAR
         # What was within the tolerance before a correction needs no second look after it.

@@ -6,8 +6,9 @@ from gridoxide.engine.grid.meters import copy_meters, frame_turn, turn_frame, up
 from gridoxide.engine.grid.network import zero_dead_voltages
 from gridoxide.engine.readout.journal import COLLAPSE, notify
 from gridoxide.engine.solve.equations import choose_step, copy_vector, residual, weigh_rows
-from gridoxide.engine.solve.halves import KEEP, METER, PREDICT, do_both
+from gridoxide.engine.solve.halves import KEEP, LEARN_AND_KEEP, METER, PREDICT, do_both
 from gridoxide.engine.solve.limits import accept_limits, converge_within_limits, release_turned
+from gridoxide.engine.solve.predictor import make_room
 from gridoxide.engine.solve.small_changes import guess_jump
 from gridoxide.engine.solve.solutions import FAR, furthest_jump, is_reversed
 from gridoxide.engine.state import DONE, NEWTON_FAILED, SWITCHING, Engine
@@ -119,7 +120,10 @@ def _ease_in(engine: Engine) -> int:
 
 @compiled
 def accept(engine: Engine, length: float) -> None:
-    do_both(engine, KEEP)
+    """The predictor learns from a step that `is_smooth` has been set for."""
+    past = engine.predictor
+    do_both(engine, LEARN_AND_KEEP if past.is_smooth and make_room(engine, length) else KEEP)
+    past.is_smooth = False
     accept_limits(engine)
     if memorise(engine, length) and length == 0:
         # The next step starts from the rates, which must know of a latch that an event has set.
@@ -136,5 +140,6 @@ def abandon(engine: Engine) -> None:
         engine.devices.data[engine.limits.side_slot[limit]] = engine.limits.side[limit]
     follow_ramps(engine, engine.clock.time)
     recall_delays(engine, 0.0)
+    engine.equations.is_weighed = 0
     residual(engine)
-    engine.newton.stale = True
+    engine.newton.stale, engine.predictor.is_smooth = True, False

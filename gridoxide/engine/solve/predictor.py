@@ -1,6 +1,6 @@
 """Extrapolates the last few points, so that one Newton correction is usually enough."""
 
-from gridoxide.engine.solve.sweeps import rows_of
+from gridoxide.engine.solve.sweeps import DEVICES, rows_of
 from gridoxide.engine.state import Engine, Predictor
 from gridoxide.native import compiled, lanes
 
@@ -77,9 +77,13 @@ def make_room(engine: Engine, length: float) -> bool:
 
 
 @compiled
-def take_slope(engine: Engine, half: int) -> None:
+def learn_and_keep(engine: Engine, half: int) -> None:
+    """As `keep_point`, and in the same pass take the slope that `make_room` has prepared for."""
     past, (begin, end) = engine.predictor, rows_of(engine, half)
     x, start, slopes = lanes(engine.devices.x), lanes(engine.equations.start), lanes(past.slopes)
     first, over_length = past.newest * len(x), 1.0 / past.lengths[past.newest]
     for row in range(begin, end):
         slopes[first + row] = (x[row] - start[row]) * over_length
+        start[row] = x[row]
+        if half == DEVICES:
+            lanes(engine.equations.start_rates)[row] = lanes(engine.devices.rates)[row]

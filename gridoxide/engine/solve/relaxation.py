@@ -7,8 +7,8 @@ linear in `ease`, so a step of `reach` such moments has the matrix of ease = rea
 
 import math
 
-from gridoxide.assembly import solve
 from gridoxide.engine.solve.equations import copy_vector, correct, refactor, residual
+from gridoxide.engine.solve.halves import solve_vector
 from gridoxide.engine.solve.solutions import is_reversed
 from gridoxide.engine.state import Engine
 from gridoxide.native import compiled, lanes
@@ -41,7 +41,7 @@ def _settle(engine: Engine, tolerance: float) -> bool:
         if not tolerance < size < math.inf:
             return size <= tolerance
         reach = _factor_stably(engine, reach)
-        if not solve(engine.system, engine.factors, engine.newton.vector):
+        if not solve_vector(engine):
             break
         turns_back = iteration > 0 and _along_last_move(engine) < 0
         allowed = _move(engine, reach / (1 + reach), allowed, turns_back)
@@ -63,7 +63,7 @@ def _cross_noses(engine: Engine, tolerance: float) -> None:
         if not tolerance < residual(engine) < math.inf:
             break
         refactor(engine)
-        if not solve(engine.system, engine.factors, engine.newton.vector):
+        if not solve_vector(engine):
             break
         sign = -1.0 if is_reversed(engine) else 1.0
         allowed = _move(

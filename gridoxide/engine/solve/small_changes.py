@@ -3,6 +3,7 @@
 Such a change makes the algebraic rows jump, and turns the slopes of the states.
 """
 
+from gridoxide.engine.shelves import INPUTS
 from gridoxide.engine.solve.predictor import SLOPES
 from gridoxide.engine.solve.sweeps import largest_lane
 from gridoxide.engine.state import ANALOGUE, Engine
@@ -46,6 +47,7 @@ def _keep_jump(engine: Engine, largest_jump: float) -> None:
     past, equations = engine.predictor, engine.equations
     x, start = lanes(engine.devices.x), lanes(equations.start)
     last_jump, next_jump = lanes(past.last_jump), lanes(past.next_jump)
+    engine.changed[INPUTS] = 1
     miss = spread(0.0, x)
     for row in range(equations.first_device):
         miss = larger(abs(x[row] - start[row] - next_jump[row]), miss)

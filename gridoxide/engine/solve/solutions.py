@@ -23,7 +23,7 @@ def is_reversed(engine: Engine) -> bool:
     """
     factors, is_negative = engine.factors, False
     pivots = part(factors.outer.values, factors.chosen, factors.sets)
-    for pivot in range(0 if factors.unsafe else len(factors.outer.pivot_row)):
+    for pivot in range(0 if factors.unsafe else len(factors.outer.pivot_point)):
         at = 4 * pivot
         is_negative ^= pivots[at] * pivots[at + 3] < pivots[at + 1] * pivots[at + 2]
     return is_negative

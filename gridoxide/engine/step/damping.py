@@ -7,9 +7,9 @@ stability function 3B² − B − B³, which is second order and L-stable, and i
 equations only at its two ends.
 """
 
-from gridoxide.assembly import solve
 from gridoxide.engine.grid.network import zero_dead_voltages
 from gridoxide.engine.solve.equations import copy_vector, refactor, refactor_devices
+from gridoxide.engine.solve.halves import solve_vector
 from gridoxide.engine.solve.limits import restore_latches
 from gridoxide.engine.solve.sweeps import fill_weights
 from gridoxide.engine.state import Engine
@@ -34,13 +34,13 @@ def begin_damped_step(engine: Engine) -> bool:
         refactor_devices(engine)
     vector, once = lanes(engine.newton.vector), lanes(equations.damped_rates)
     _load_rates(engine)
-    if not solve(engine.system, engine.factors, engine.newton.vector):
+    if not solve_vector(engine):
         return False
     for row in range(len(x)):
         # The first solve is also the step of the linearised equations.
         x[row] += equations.length * vector[row]
         vector[row] = once[row] = lanes(equations.mass)[row] * vector[row]
-    if not solve(engine.system, engine.factors, engine.newton.vector):
+    if not solve_vector(engine):
         return False
     zero_dead_voltages(engine)
     _take_away_ringing(engine)

@@ -7,9 +7,7 @@ from gridoxide.engine.events.samplers import stop_for_samplers
 from gridoxide.engine.events.schedule import next_event_time, next_point_time
 from gridoxide.engine.ports.silence import book_silences
 from gridoxide.engine.readout.rows import record_row
-from gridoxide.engine.solve.halves import LEARN, do_both
 from gridoxide.engine.solve.point import abandon, accept, try_step
-from gridoxide.engine.solve.predictor import make_room
 from gridoxide.engine.state import CRAWLING, DONE, NEWTON_FAILED, Engine
 from gridoxide.engine.step.clock import begin_damping, grid_time, is_due, move_to, sooner
 from gridoxide.engine.step.effort import MOST_DEBT, charge, is_hurried, work_done
@@ -67,8 +65,7 @@ def _attempt(engine: Engine, length: float) -> tuple[int, float]:
     if status == DONE:
         solved = shorten_to_crossing(engine, length)
         if solved > 0:
-            if make_room(engine, solved):
-                do_both(engine, LEARN)
+            engine.predictor.is_smooth = True
             return DONE, solved
         status = NEWTON_FAILED
     is_cornered = engine.predictor.known == 0 and length <= JUMPING_STEP

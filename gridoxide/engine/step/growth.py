@@ -8,6 +8,7 @@ import math
 
 from gridoxide.assembly import solve
 from gridoxide.engine.readout.journal import GROWING_MODE, notify
+from gridoxide.engine.shelves import FACTORS
 from gridoxide.engine.solve.equations import copy_vector, refactor, weigh_rows
 from gridoxide.engine.solve.limits import restore_latches
 from gridoxide.engine.solve.sweeps import largest_change
@@ -38,6 +39,7 @@ def watch_for_growth(engine: Engine, length: float) -> None:
         return
     growth.is_told &= not growth.has_switched
     growth.checked_at, growth.has_switched, growth.longest = engine.clock.time, False, math.inf
+    engine.changed[FACTORS] = 1
     for position in range(len(growth.voltages)):
         growth.voltages[position] = engine.equations.start[position]
     if _linearise(engine):

@@ -1,13 +1,11 @@
 """Holds each point against the range that a real grid can reach."""
 
-import math
-
 from gridoxide.engine.grid.loads import drawn_share
-from gridoxide.engine.grid.phasors import size_of
+from gridoxide.engine.grid.phasors import size_of, squares_in
 from gridoxide.engine.readout.journal import HIGH_SPEED, HIGH_VOLTAGE, NEGATIVE_LOAD, notify
-from gridoxide.engine.solve.sweeps import largest_lane
+from gridoxide.engine.shelves import GRID
 from gridoxide.engine.state import DONE, SPEED_DIVERGED, VOLTAGE_DIVERGED, Engine
-from gridoxide.native import compiled, lanes, larger, pairs, spread
+from gridoxide.native import LANES, all_below, compiled, lanes, pairs, spread
 
 # Beyond the first of each pair (pu) a run draws a warning, and beyond the second it has diverged.
 # Above the first voltage, loads and converters leave their published equations.
@@ -25,14 +23,12 @@ def check_ranges(engine: Engine) -> int:
 
 @compiled
 def _voltages_in_range(engine: Engine) -> bool:
-    x = lanes(engine.devices.x)
-    largest = spread(0.0, x)
-    for row in range(engine.equations.first_device):
-        largest = larger(abs(x[row]), largest)
-    if largest_lane(largest) * math.sqrt(2.0) <= UNPHYSICAL_VOLTAGE:
-        return True
-    voltage, worst, highest = pairs(engine.devices.x), 0, 0.0
-    for bus in range(len(engine.network.live)):
+    x, buses, first = engine.devices.x, len(engine.network.live), 0
+    bound = spread(UNPHYSICAL_VOLTAGE**2, lanes(x))
+    while first + LANES <= buses and all_below(squares_in(x, first // LANES), bound):
+        first += LANES
+    voltage, worst, highest = pairs(x), 0, 0.0
+    for bus in range(first, buses):
         vm = size_of(voltage[bus])
         if vm > highest:
             worst, highest = bus, vm
@@ -41,6 +37,7 @@ def _voltages_in_range(engine: Engine) -> bool:
         return False
     # A bus is named again only at twice the voltage, so that a swing does not flood the log.
     if highest > max(UNPHYSICAL_VOLTAGE, 2 * engine.ranges.told_voltage[worst]):
+        engine.changed[GRID] = 1
         engine.ranges.told_voltage[worst] = highest
         notify(engine, HIGH_VOLTAGE, worst, highest)
     return True

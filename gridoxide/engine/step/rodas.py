@@ -2,10 +2,10 @@
 
 import math
 
-from gridoxide.assembly import solve
 from gridoxide.engine.events.ramps import follow_ramps
 from gridoxide.engine.grid.meters import FREQUENCY_LAG, copy_meters, frame_turn, update_meters
 from gridoxide.engine.solve.equations import copy_vector, refactor, residual, weigh_rows
+from gridoxide.engine.solve.halves import solve_vector
 from gridoxide.engine.solve.limits import restore_latches
 from gridoxide.engine.solve.sweeps import largest_lane
 from gridoxide.engine.state import DONE, NEWTON_FAILED, SINGULAR, Engine
@@ -41,7 +41,7 @@ def try_rodas(engine: Engine, length: float) -> int:
             return SINGULAR
         for row in range(len(vector) if drifts else 0):
             vector[row] += adaptive.tableau.drift[stage] * drift[row]
-        if not solve(engine.system, engine.factors, newton.vector):
+        if not solve_vector(engine):
             return SINGULAR
         for row in range(len(vector)):
             stages[row * STAGES + stage] = vector[row]

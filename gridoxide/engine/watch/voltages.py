@@ -1,9 +1,9 @@
 """How far the voltages sag once a fault has gone, and when they are back."""
 
-from gridoxide.engine.grid.phasors import size_of
+from gridoxide.engine.grid.phasors import size_of, squares_in
 from gridoxide.engine.state import Engine
 from gridoxide.engine.step.clock import SAME_INSTANT
-from gridoxide.native import compiled, pairs
+from gridoxide.native import LANES, all_below, compiled, lanes, pairs, spread
 
 
 @compiled
@@ -39,14 +39,23 @@ def extreme_buses(engine: Engine, share: float) -> tuple[int, int]:
     voltage, start_vm = pairs(engine.devices.x), engine.watch.recovery.start_vm
     least, most = share * share, engine.watch.recovery.highest_square
     lowest = highest = -1
-    for bus in range(len(start_vm)):
-        parts = voltage[bus] * voltage[bus]
-        square = parts[0] + parts[1]
-        start_square = start_vm[bus] * start_vm[bus]
-        if square < least * start_square and engine.network.live[bus]:
-            least, lowest = square / start_square, bus
-        if square > most:
-            most, highest = square, bus
+    for first in range(0, len(start_vm), LANES):
+        if first + LANES <= len(start_vm):
+            squares, starts = (
+                squares_in(engine.devices.x, first // LANES),
+                lanes(start_vm)[first // LANES],
+            )
+            is_above = all_below(least * (starts * starts), squares)
+            if is_above and all_below(squares, spread(most, lanes(start_vm))):
+                continue
+        for bus in range(first, min(first + LANES, len(start_vm))):
+            parts = voltage[bus] * voltage[bus]
+            square = parts[0] + parts[1]
+            start_square = start_vm[bus] * start_vm[bus]
+            if square < least * start_square and engine.network.live[bus]:
+                least, lowest = square / start_square, bus
+            if square > most:
+                most, highest = square, bus
     return lowest, highest
 
 

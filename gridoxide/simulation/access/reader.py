@@ -9,7 +9,7 @@ from gridoxide.engine import entries
 from gridoxide.engine.state import Readout
 from gridoxide.language.trace import Values
 from gridoxide.native import Memory
-from gridoxide.system.script.relays import probe_table
+from gridoxide.system.script.probes import probe_table
 from gridoxide.system.system import System
 
 

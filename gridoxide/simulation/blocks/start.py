@@ -50,7 +50,7 @@ class JointStart:
 
     def _fill(self, powers: Mapping[int, float]) -> tuple[PowerFlow, float]:
         system = self._system
-        system.memory.saved[:] = self._blank
+        system.load_saved(self._blank)
         found = fill_start(system, {**self._shaping, **powers})
         system.engine.journal.observed = 0
         entries.LIBRARY[entries.evaluate_start](system.memory.address)

@@ -9,7 +9,7 @@ from gridoxide.engine import state
 from gridoxide.engine.codes import FIRST_PARAMETER
 from gridoxide.engine.step.clock import SAME_INSTANT
 from gridoxide.native import Library, Struct
-from gridoxide.simulation.portable.image import flat_fields
+from gridoxide.native.structs import flat_fields
 from gridoxide.study.table import SHORTEST_STEP
 from gridoxide.times import LATEST_TIME
 

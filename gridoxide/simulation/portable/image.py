@@ -1,6 +1,5 @@
 """A system's memory at its flat start, with no address in it."""
 
-from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,7 +7,6 @@ import numpy as np
 from gridoxide.compiler import KERNELS
 from gridoxide.engine.state import Engine
 from gridoxide.native import Memory, Struct
-from gridoxide.native.structs import Storage
 from gridoxide.system.start import fill_start
 from gridoxide.system.system import System
 
@@ -22,20 +20,21 @@ class Image:
     """A copy of the engine as `begin` expects it. `blank` is the saved memory as first laid out."""
 
     def __init__(self, system: System, blank: Any):
-        saved = system.memory.saved
-        present, saved[:] = saved.copy(), blank
+        present = system.memory.saved.copy()
+        system.load_saved(blank)
         try:
             fill_start(system, {})
             engine = _copy(system.engine, {})
         finally:
-            saved[:] = present
+            system.load_saved(present)
         engine.factors.fallback = 0
         for kernel in KERNELS:
             getattr(engine.devices, kernel)[:] = 0
         journal, memories = engine.journal, engine.memories
         journal.rows = np.zeros(0)
         journal.row_count = journal.row_capacity = journal.notice_count = journal.observed = 0
-        journal.overview_columns = 0
+        journal.overview_columns = engine.equations.is_weighed = 0
+        engine.changed[:] = 1
         memories.times = np.zeros(DELAY_ROOM * len(memories.times))
         memories.values = np.zeros(DELAY_ROOM * len(memories.values))
         self.engine: Engine = engine
@@ -52,12 +51,3 @@ def _copy(struct: AnyStruct, copies: dict[tuple[int, int, Any], Any]) -> AnyStru
         else:
             fields[name] = copies.setdefault((item.ctypes.data, item.size, item.dtype), item.copy())
     return type(struct)(**fields)
-
-
-def flat_fields(struct: type[Struct], path: str = "") -> Iterator[tuple[str, Storage]]:
-    """Every array and number in table order, under a name such as `clock_time`."""
-    for name, field in struct.fields.items():
-        if isinstance(field.kind, Storage):
-            yield path + name, field.kind
-        else:
-            yield from flat_fields(field.kind, f"{path}{name}_")

@@ -23,8 +23,8 @@ from gridoxide.language.maths import Expr
 from gridoxide.language.trace import Values, column, function_of
 from gridoxide.native import machine
 from gridoxide.native.cache import cached, digest
-from gridoxide.native.structs import WORDS_PER_FIELD
-from gridoxide.simulation.portable.image import Image, flat_fields
+from gridoxide.native.structs import WORDS_PER_FIELD, flat_fields
+from gridoxide.simulation.portable.image import Image
 from gridoxide.system.system import System
 
 _MOVES_START = "moves the starting point"
@@ -55,7 +55,9 @@ class Tuning:
     One of `tunable` that would move the start is not refused, but listed in `left_out`.
     """
 
-    def __init__(self, system: System, image: Image, names: Sequence[str], tunable: Container[str]):
+    def __init__(
+        self, system: System, image: Image, names: Sequence[str], tunable: Container[str] = ()
+    ):
         self.left_out: set[str] = set()
         devices, unfit = list[_Device](), list[tuple[str, str]]()
         for (group, member), chosen in _find(system, names).items():

@@ -9,6 +9,7 @@ from gridoxide.devices.boundary.cut import SharedBuses
 from gridoxide.engine import entries
 from gridoxide.engine.events.relays import stop_for_relays
 from gridoxide.engine.events.schedule import next_event_time
+from gridoxide.engine.shelves import INPUTS
 from gridoxide.engine.state import SWITCHING, Writeout
 from gridoxide.engine.step.fixed import is_action_due
 from gridoxide.native import Memory
@@ -48,6 +49,7 @@ class Edge:
         sources = kind.start_sources(self._system.start_flow.voltage)
         values = np.c_[sources.real, sources.imag, np.zeros(len(sources))]
         engine.devices.data[self._slots], engine.inputs.held[kind.inputs] = values, values.ravel()
+        engine.changed[INPUTS] = 1
         self._simulation._begin(self._simulation.time)
 
     def hold_network(self, interface: Interface) -> None:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gridoxide.assembly.pattern import joined
-from gridoxide.engine.state import Conditions, Probes
+from gridoxide.engine.state import Conditions
 from gridoxide.native import Indices
+from gridoxide.system.script.probes import probes_of
 
 
 class Condition(NamedTuple):
@@ -25,7 +26,7 @@ def condition_table(by_relay: list[list[Condition]]) -> tuple[Conditions, Indice
     order, count = np.lexsort([sign * threshold, signal.ravel()]), len(signals)
     relay = np.repeat(np.arange(len(by_relay)), joined([[len(own) for own in by_relay]]))
     table = Conditions(
-        probes=Probes(kind=joined([signals[:, 0]]), index=joined([signals[:, 1]])),
+        probes=probes_of(signals[:, 0], signals[:, 1]),
         sign=signals[:, 2],
         relative=joined([signals[:, 3]]),
         offset=np.zeros(count),

@@ -15,7 +15,6 @@ from gridoxide.devices.signals import Column, Family, Resolved, Signals
 from gridoxide.engine import state
 from gridoxide.engine.codes import Derived, Probe, Target
 from gridoxide.engine.events.relays import TIMES
-from gridoxide.engine.state import Probes
 from gridoxide.errors import InputError
 from gridoxide.language import element_of, scope_of
 from gridoxide.language.declarations import Trigger
@@ -56,13 +55,6 @@ class Armed:
     warning: str = ""  # given in place of a relay action
     watched: list[str] = field(default_factory=list)  # the outputs in its conditions
     of_table: str = ""  # the name of the [[relay]] that made it
-
-
-def probe_table(outputs: list[Resolved]) -> Probes:
-    return Probes(
-        kind=joined([[output.code for output in outputs]]),
-        index=joined([[output.index_ for output in outputs]]),
-    )
 
 
 def number_triggers(groups: list[Group]) -> None:

@@ -13,8 +13,8 @@ from gridoxide.engine.state import Samplers
 from gridoxide.errors import InputError, listing
 from gridoxide.language import attribute_of
 from gridoxide.study.models import ControllerTable
+from gridoxide.system.script.probes import probe_table
 from gridoxide.system.script.problems import Problems
-from gridoxide.system.script.relays import probe_table
 
 
 class Link(NamedTuple):

@@ -25,6 +25,7 @@ void connect_engine(Instance *self) {
 static void load_saved(Instance *self, const unsigned char *saved) {
     memcpy(self->saved, saved, SAVED_SIZE);
     *self->engine.journal_observed.at = *self->engine.journal_notice_count.at = 0;
+    *self->engine.equations_is_weighed.at = 0;
 }
 
 void restore_engine(Instance *self, const unsigned char *saved) {
@@ -62,6 +63,7 @@ bool read_run(Instance *self, size_t first, size_t count, double *values) {
     if (has_failed(status)) return report_failure(self, status);
     Readout readout = {.probes_kind = {engine->outputs_kind.at + first, count},
                        .probes_index = {engine->outputs_index.at + first, count},
+                       .probes_run = {engine->outputs_run.at + first, count},
                        .values = {values, count}};
     self->code->read_chosen(engine, &readout);
     return true;
