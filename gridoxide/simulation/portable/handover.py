@@ -41,8 +41,7 @@ class Portable:
             raise InputError(
                 f"{system.study.origin}: {system.study.blocks[0].place} runs through Python, which "
                 "a native export lacks.\nExport without --native or --modelica; or remove the "
-                "block, list its "
-                "signals under [interface], and connect the two FMUs in the host."
+                "block, list its signals under [interface], and connect the two FMUs in the host."
             )
         if system.engine.factors.prefers_fallback:
             raise InputError(
