@@ -81,6 +81,7 @@ class Probe(IntEnum):
     Q_GEN = auto()
     INTERCHANGE = auto()  # area
     ACE = auto()
+    OFFERED_FREQ = auto()  # boundary
     RELAY_TRIPPED = auto()  # relay
     ANY_TRIPPED = auto()  # the first relay of a table that makes many
 

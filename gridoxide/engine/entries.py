@@ -5,7 +5,7 @@ import math
 from gridoxide.engine.events.commands import run_writes
 from gridoxide.engine.events.holding import hold_input
 from gridoxide.engine.events.inputs import is_switch
-from gridoxide.engine.events.relays import start_relays
+from gridoxide.engine.events.relays import hasten_relays, start_relays
 from gridoxide.engine.events.samplers import start_samplers
 from gridoxide.engine.events.schedule import order_events
 from gridoxide.engine.events.writes import call_for
@@ -104,6 +104,11 @@ def act(engine: Engine, writes: Writes) -> int:
     return int(run_writes(engine, writes, 0, len(writes.slot), True))
 
 
+def hasten(engine: Engine, window: float) -> int:
+    hasten_relays(engine, window)
+    return DONE
+
+
 def set_input(engine: Engine, input_: int, value: float, reached_at: float) -> int:
     """Acts only on a change. An analogue input ramps if `reached_at` lies ahead."""
     return DONE if hold_input(engine, input_, value, reached_at) else PAUSED
@@ -152,6 +157,7 @@ LIBRARY = Library(
     advance,
     assist,
     act,
+    hasten,
     set_input,
     set_chosen,
     read_outputs,

@@ -275,6 +275,7 @@ class Commands(Struct):
     met_unknown_code: bool = False
     has_row: bool = True  # this instant is one that is recorded
     withheld: bool = False  # what is due at this instant waits for the next advance
+    withholds_sequels: bool = False  # so does a relay that this instant's actions set off
     pending: int = NOTHING
     has_stepped: bool = False  # a load step is pending
     moved: float = 0.0  # the largest change of a set-point that is pending
@@ -366,6 +367,7 @@ class Boundaries(Struct):
 
     bus: Indices  # of each partner
     slot: Indices  # the settings of each
+    island: Ints  # of each partner's bus
     far_faults: int = 0  # that are on in the other parts
 
 

@@ -65,6 +65,9 @@ WARNINGS = {
         "hold that is most like the partner, set lagging if its answers are late, or iterate with "
         "relaxation. A partner that is stiffer than the grid cannot be coupled loosely.",
     ),
+    journal.PARTNER_SLIPS: Wording(
+        "bus", AT + "the grid slips a pole against the partner at %s: their sources are opposed."
+    ),
     journal.GROWING_MODE: Wording(
         "equation",
         AT + "the grid is unstable: a mode grows, most of all in %s, at %.2f Hz. The steps are "
@@ -163,6 +166,11 @@ def collect_notices(system: System, relay_actions: list[dict[str, Any]]) -> None
             system.warnings.warn(
                 f"At t = {time:.9g} s, {system.grid.buses.name[index]}{rest} every source. "
                 "The voltage there is zero until it is energised again."
+            )
+        elif kind == journal.GROWING_MODE and system.study.part:
+            system.warnings.warn(
+                f"At t = {time:.6g} s, a mode would grow if the other parts' sources stood still, "
+                "so the steps are kept short. `gridoxide modes` on the whole says if it does."
             )
         else:
             system.warnings.warn(_worded(system, WARNINGS[kind], time, index, detail))

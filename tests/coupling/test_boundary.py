@@ -219,3 +219,33 @@ def test_an_fmu_gives_the_numbers_of_python(tmp_path, exporter):
     west.fmu.freeInstance()
     # An FMU's outputs show an input only after the next step, so its voltages are left out.
     assert rows[:, 2:] == pytest.approx(in_python(studies)[0][:, 2:], abs=1e-6)
+
+
+@pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
+@pytest.mark.parametrize("cleared", [0.2, 0.9])
+def test_a_pole_slip_against_the_partner_is_a_loss_of_synchronism(tmp_path, cleared, method):
+    tables = {"event": fault("bus_2", 0.1, cleared), "solver": {"end": END, "method": method}}
+    buses, tie = [(1, 3), (2, 1)], {"name": "tie", "bus": 2, "p": 70.0, "q": 10.0, "x": 0.3}
+    raw = raw_text(buses, BRANCHES[:1], UNITS[:1], LOADS[:1])
+    study = write_study(tmp_path / "side", raw, models(1), boundary=[tie], **tables)
+    found = gridoxide.run(study)
+    angle = found["gen_1_1.delta"]
+    has_slipped = angle.max() - angle[0] > 2 * np.pi
+    assert has_slipped == (cleared > 0.5)
+    assert found.stability["status"] == ("unstable" if has_slipped else "stable")
+    told = [text for text in found.summary["warnings"] if "against the partner at bus_2" in text]
+    assert len(told) == has_slipped
+
+
+def test_the_frequency_offered_is_that_of_its_own_island(configs):
+    trips = [event(0.1, "branch_trip", f"branch_7_8_{k}") for k in (1, 2)]
+    boundaries = [{"name": "west", "bus": 7, "x": 100.0}, {"name": "east", "bus": 9, "x": 100.0}]
+    grid = gridoxide.Simulation(
+        configs / "kundur/fault.toml", {"event": trips, "boundary": boundaries}
+    )
+    grid.advance_to(3.0)
+    expected = grid.reader("area_1.freq", "area_2.freq")()
+    assert expected[0] - expected[1] > 0.5
+    assert grid.reader("boundary_west.our_freq", "boundary_east.our_freq")() == pytest.approx(
+        expected
+    )

@@ -28,6 +28,11 @@ bus = 7
 name = "plant"
 unit = "gen_4_1"
 
+[[boundary]]
+name = "neighbour"
+bus = 9
+x = 0.5
+
 [[relay]]
 name = "low"
 each = "load_*"

@@ -118,6 +118,7 @@ def test_what_spans_parts_is_refused(run, kundur, tmp_path, tables, message):
     [
         (relay("system.freq"), "that of their own part's machines alone"),
         ({"interface": {"outputs": ["system.freq"]}}, "system.freq for itself alone"),
+        ({"criterion": [{"name": "c", "min_damping": 0.05}]}, "judges min_damping by its own"),
         ({"interface": {"outputs": ["area_*.ace"]}}, "No part has area_1.ace"),
         ({"helics": {"endpoint": [{}], "notices": {}}}, "west/commands, west/notices, rest/"),
         ({"contingency": [{"name": "c", "event": [{"t": 1.0, **TRIP}]}]}, "[[contingency]]"),

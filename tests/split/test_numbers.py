@@ -142,6 +142,43 @@ def test_a_relay_reads_a_bus_in_another_part(kundur, tmp_path, delay, iterate, l
     assert share_of_swing(found, expected) < limit
 
 
+@pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
+@pytest.mark.parametrize("iterate", [True, False])
+@pytest.mark.parametrize("breaker", [0.0, 0.05])
+def test_relays_in_two_parts_see_one_instant_alike(kundur, tmp_path, breaker, iterate, method):
+    """The trip lifts bus 7 again, so the second relay has only that instant in which to pick up."""
+    low = {"watch": "bus_7.vm", "below": 0.8}
+    shed = {"type": "shed", "target": "load_9_1", "share": 0.3}
+    relays = [
+        {"name": "trip", **low, "action": {"type": "branch_trip", "target": TIES[0]}},
+        {"name": "shed", **low, "breaker": breaker, "action": shed},
+    ]
+    study = kundur(*fault("bus_8", 0.1, 0.16, x=0.01), relay=relays, end=0.5)
+    study["solver"]["method"] = method
+    _, whole = run_whole(study, times := np.array([0.5]))
+    _, parts = run_parts(split(study, tmp_path, iterate=iterate, **BY_AREA), times)
+    fired = [each["fired_at"] for part in parts.values() for each in part.simulation.relay_actions]
+    assert fired == pytest.approx([each["fired_at"] for each in whole.relay_actions])
+    assert fired == pytest.approx([0.1, 0.1 + breaker])
+
+
+@pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
+@pytest.mark.parametrize(("delay", "iterate"), [(0.1, True), (0.1, False), (0.0, True)])
+def test_one_crossing_fires_relays_in_two_parts(kundur, tmp_path, delay, iterate, method):
+    low = {"watch": "bus_8.vm", "below": 0.9, "delay": delay}
+    relays = [
+        {"name": load, **low, "action": {"type": "shed", "target": load, "share": 0.3}}
+        for load in ("load_7_1", "load_9_1")
+    ]
+    study = kundur(event(0.1, "branch_trip", "branch_8_9_1"), relay=relays, end=1.0)
+    study["solver"]["method"] = method
+    _, whole = run_whole(study, times := np.array([1.0]))
+    _, parts = run_parts(split(study, tmp_path, iterate=iterate, **BY_AREA), times)
+    fired = [each["fired_at"] for part in parts.values() for each in part.simulation.relay_actions]
+    assert fired == pytest.approx([each["fired_at"] for each in whole.relay_actions], abs=5e-4)
+    assert fired[0] == fired[1] > 0.2 + delay
+
+
 def test_profiles_and_areas_go_to_their_owners(kundur, tmp_path):
     (tmp_path / "day.csv").write_text(
         f"t,bus_7.dp,bus_9.dp,{TIES[1]}.closed\n0,0,0,1\n0.3,50,,0\n0.6,20,-40,1\n"
@@ -194,6 +231,31 @@ def test_islands_that_drift_apart_have_not_lost_synchronism(kundur, tmp_path):
     found, _, parts, _ = both(kundur(*CASES["islands"]["events"], end=3.0), tmp_path, **BY_AREA)
     assert found["gen_1_1.delta"][-1] - found["gen_3_1.delta"][-1] > 7
     assert all(part.simulation.summary()["stability"]["synchronous"] for part in parts.values())
+
+
+def test_synchronism_lost_in_the_last_step_is_seen(kundur, tmp_path):
+    events = *fault("bus_7", 0.1, 0.7), event(0.7, "branch_trip", TIES[0])
+    _, whole = run_whole(kundur(*events, end=4.0), np.array([4.0]))
+    end = whole.summary()["stability"]["lost_at"] + 0.005
+    _, parts = run_parts(split(kundur(*events, end=end), tmp_path, **BY_AREA), np.array([end]))
+    assert {part.simulation.summary()["stability"]["lost_at"] for part in parts.values()} == {end}
+
+
+@pytest.mark.parametrize("cut", [BY_AREA, {"lists": ["east=4,10"]}, {"lists": ["west=1,5"]}])
+def test_islands_that_meet_again_in_phase_keep_synchronism(kundur, tmp_path, cut):
+    parting = [event(0.1, "branch_trip", tie) for tie in TIES]
+    times = grid_of(3.0)
+    found, _ = run_whole(kundur(*parting, end=3.0), times)
+    drift = np.unwrap(found["bus_7.va"]) - np.unwrap(found["bus_8.va"])
+    meeting = times[np.argmax(drift > 2 * np.pi - 0.3)]
+    closing = [event(meeting, "branch_close", tie) for tie in TIES]
+    *_, parts, whole = both(kundur(*parting, *closing, end=meeting + 0.1), tmp_path, **cut)
+    expected = whole.summary()["stability"]
+    assert meeting > 1 and expected["synchronous"]
+    found = [part.simulation.summary()["stability"] for part in parts.values()]
+    assert all(each["synchronous"] for each in found)
+    # The parts look only every 20 ms, so they may miss the peak at the instant of meeting.
+    assert max(each["angle_swing"] for each in found) < expected["angle_swing"] + 0.01
 
 
 def test_a_dip_counts_from_the_clearing_of_a_fault_in_another_part(kundur, tmp_path):
@@ -255,5 +317,14 @@ def test_parts_that_differ_in_their_settings_say_so(kundur, tmp_path):
 def test_parts_that_cannot_agree_stop(kundur, tmp_path):
     studies = split(kundur(*BOLTED), tmp_path, iterate=True, **BY_AREA)
     strict = {name: {"part": {"tolerance": 1e-30, "max_rounds": 3}} for name in studies}
+    verdicts = []
+
+    def drive(part):
+        try:
+            part.advance_to(1.0)
+        finally:
+            verdicts.append(part.simulation.summary()["stability"]["status"])
+
     with pytest.raises(gridoxide.SimulationError, match="do not agree in 3 rounds"):
-        run_parts(studies, grid_of(1), strict)
+        run_parts(studies, grid_of(1), strict, drive)
+    assert verdicts[0] == "failed"

@@ -59,6 +59,9 @@ class RunReport:
         explanation = None
         if stability["status"] == "blackout":
             outcomes.append(Happening(stability["lost_at"], "outcome", "no source is left"))
+        elif stability["status"] == "unstable" and not stability["ahead"]:
+            text = "synchronism with a partner is lost"
+            outcomes.append(Happening(stability["lost_at"], "outcome", text))
         elif stability["status"] == "unstable":
             text = f"synchronism is lost: {stability['ahead']} runs ahead of {stability['behind']}"
             outcomes.append(Happening(stability["lost_at"], "outcome", text))

@@ -15,7 +15,6 @@ from gridoxide.devices.signals import Column, Family
 from gridoxide.devices.unit.kind import Units
 from gridoxide.engine import state
 from gridoxide.engine.codes import Probe, Total
-from gridoxide.engine.grid.meters import EVERYWHERE
 from gridoxide.errors import refuse
 from gridoxide.language import Parameter, Wire, Wiring, scope_of
 from gridoxide.language.declarations import Source
@@ -24,6 +23,8 @@ from gridoxide.network.admittance import sum_by_bus
 from gridoxide.network.grid import IndexArray
 
 _LEAST_IMPEDANCE = 1e-7  # pu; a tenth of a bolted fault's
+# Two sources are opposed within 11° of it. The angle of one that a fault has shorted means little.
+_OPPOSED_COSINE, _LEAST_SOURCE = -0.98, 0.3
 
 
 class PartnerSource(Wiring):
@@ -61,6 +62,10 @@ class PartnerSource(Wiring):
             ours[1] * cos(nominal) - ours[0] * sin(nominal),
             ours[0] * cos(nominal) + ours[1] * sin(nominal),
         )
+        cosine_times_ours = ours[0] * cos(angle) + ours[1] * sin(angle)
+        is_opposed = cosine_times_ours < _OPPOSED_COSINE * self.our_e
+        counts = (size > _LEAST_SOURCE) * (self.our_e > _LEAST_SOURCE) * self.online
+        self.remember("_opposed", is_opposed * counts)
         self.terminal.acts_as = "source"
         self.trace.sources.append(Source(self.scope, 0.0, "", False))
 
@@ -109,9 +114,7 @@ class StiffPartners(Kind):
             voltages = voltage_family(self.prefix, self.names, self.bus, tables).outputs
             ours = {f"our_{axis}": group.setting(f"{scope_of(0)}_our_{axis}") for axis in "rx"}
             family.outputs = voltages | family.outputs
-            family.outputs["our_freq"] = Column(
-                Probe.FREQ, np.full(len(self.bus), EVERYWHERE), "Hz"
-            )
+            family.outputs["our_freq"] = Column(Probe.OFFERED_FREQ, np.arange(len(self.bus)), "Hz")
             family.outputs |= {name: Column(Probe.SETTING, at, "pu") for name, at in ours.items()}
             family.inputs = {k: each._replace(is_listed=True) for k, each in family.inputs.items()}
             yield family
@@ -125,9 +128,10 @@ class StiffPartners(Kind):
         for group in self.groups:
             given = {each.name: each.setting for each in group.trace.inputs}
             names = "online", "their_r", "their_x", "_probe_0", "_probe_1", "_our_r", "_our_x"
-            keys = (scope_of(0) + name for name in names)
+            keys = (scope_of(0) + name for name in (*names, "_opposed"))
             slots.append(np.column_stack([group.setting(given.get(key, key)) for key in keys]))
-        return state.Boundaries(bus=joined([self.bus]), slot=joined(slots))
+        island = np.zeros(len(self.bus), np.int32)
+        return state.Boundaries(bus=joined([self.bus]), slot=joined(slots), island=island)
 
     def shape(self, draft: Draft) -> None:
         """As at a port, power that comes out of a load changes no power flow."""

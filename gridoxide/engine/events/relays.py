@@ -122,3 +122,21 @@ def _act(engine: Engine, relay: int) -> None:
 @compiled
 def stop_for_relays(engine: Engine, stop: float) -> float:
     return sooner(stop, earliest(engine.relays))
+
+
+@compiled
+def hasten_relays(engine: Engine, window: float) -> None:
+    """Makes due now each relay whose delay would end within that many seconds."""
+    relays, conditions, now = engine.relays, engine.conditions, engine.clock.time
+    for relay in range(len(relays.due)):
+        if now < relays.due[relay] <= now + window:
+            relays.due[relay] = now
+            set_timer(relays, relay)
+        is_instant = relays.times[TIMES * relay + DELAY] == 0 and not relays.repeating[relay]
+        if is_instant and is_armed(relays, relay) and count_obstacles(engine, relay) == 1:
+            condition = relays.conditions[relays.first_condition[relay]]
+            signal = conditions.signal[condition]
+            short = conditions.bound[condition] - conditions.level[signal]
+            has_rested = relays.last_fired[relay] + engine.clock.step <= now
+            if has_rested and 0 <= short < window * conditions.slope[signal]:
+                _start_delay(engine, relay, now)

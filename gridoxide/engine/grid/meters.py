@@ -51,6 +51,21 @@ def frequency_deviation(engine: Engine, area: int) -> Any:
 
 
 @compiled
+def offered_deviation(engine: Engine, boundary: int) -> Any:
+    """In Hz: of the centre of inertia of a boundary's island or, if that has none, of its bus."""
+    machines, sources, momentum, total = engine.watch.machines, engine.sources, 0.0, 0.0
+    for machine in range(len(machines.source)):
+        source = machines.source[machine]
+        inertia = sources.inertia[source]
+        if inertia > 0 and machines.island[machine] == engine.boundaries.island[boundary]:
+            momentum += inertia * (engine.devices.x[sources.speed_position[source]] - 1.0)
+            total += inertia
+    if total > 0:
+        return engine.options.frequency * momentum / total
+    return engine.meters.angle_rate[engine.boundaries.bus[boundary]] / math.tau
+
+
+@compiled
 def frequency_rate(engine: Engine, area: int) -> Any:
     """Of that frequency, in Hz/s."""
     torque = total = 0.0

@@ -1,15 +1,17 @@
-"""The grid's own impedance at each boundary, which a stiff partner holds."""
+"""The grid's own impedance at each boundary, and whether the two sides there are in step."""
 
 from typing import Any
 
 from gridoxide.assembly import solve
+from gridoxide.engine.grid.network import island_of
 from gridoxide.engine.grid.phasors import quotient, square_of
+from gridoxide.engine.readout.journal import PARTNER_SLIPS, notify
 from gridoxide.engine.solve.equations import copy_vector, refactor, residual, weigh_rows
 from gridoxide.engine.state import Engine
 from gridoxide.native import compiled, pair, pairs
 
 # The settings of a boundary, in the order of `Boundaries.slot`.
-ONLINE, THEIR_R, THEIR_X, PROBE_REAL, PROBE_IMAGINARY, OUR_R, OUR_X, SETTINGS = range(8)
+ONLINE, THEIR_R, THEIR_X, PROBE_REAL, PROBE_IMAGINARY, OUR_R, OUR_X, OPPOSED, SETTINGS = range(9)
 # With less admittance than this (pu), nothing is connected, which is shown as that impedance.
 LEAST_ADMITTANCE, OPEN_CIRCUIT = 1e-6, 1e6
 
@@ -22,10 +24,24 @@ def measure_impedances(engine: Engine) -> None:
     weigh_rows(engine, 0.0, 1.0, 0.0)
     engine.devices.ease = 0.0
     for boundary in range(len(engine.boundaries.bus)):
-        if engine.network.live[engine.boundaries.bus[boundary]]:
+        bus = int(engine.boundaries.bus[boundary])
+        engine.boundaries.island[boundary] = island_of(engine.network, bus)
+        # That was judged with the impedance from before the switching.
+        engine.devices.data[_slot(engine, boundary, OPPOSED)] = 0.0
+        if engine.network.live[bus]:
             _measure(engine, boundary)
     engine.devices.ease, engine.newton.stale = 1.0, True
     residual(engine)
+
+
+@compiled
+def slips_at_a_boundary(engine: Engine) -> bool:
+    """Warns if so."""
+    for boundary in range(len(engine.boundaries.bus)):
+        if engine.devices.data[_slot(engine, boundary, OPPOSED)]:
+            notify(engine, PARTNER_SLIPS, int(engine.boundaries.bus[boundary]), 0.0)
+            return True
+    return False
 
 
 @compiled

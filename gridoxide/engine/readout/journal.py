@@ -19,6 +19,7 @@ SWING_GROWS = 12  # index: the port; detail: the frequency of its power's swing
 TAP_BOUNDED = 13  # index: the branch
 SIZE_BOUNDED = 14  # index: the load
 PARAMETER_REFUSED = 15  # index: the device; detail: the value
+PARTNER_SLIPS = 16  # index: the bus of the boundary
 
 
 @compiled

@@ -10,7 +10,7 @@ from typing import Any
 from gridoxide.engine.codes import Probe, Total
 from gridoxide.engine.grid.branches import tap_scale
 from gridoxide.engine.grid.loads import drawn_share
-from gridoxide.engine.grid.meters import frequency_deviation, frequency_rate
+from gridoxide.engine.grid.meters import frequency_deviation, frequency_rate, offered_deviation
 from gridoxide.engine.grid.phasors import size_of
 from gridoxide.engine.readout.flows import (
     end_bus,
@@ -64,6 +64,8 @@ def _measure_element(engine: Engine, probe: int, index: int) -> Any:
         return engine.loads.online[index]
     if probe == Probe.LOAD_CONNECTED:
         return drawn_share(engine.loads, index)
+    if probe == Probe.OFFERED_FREQ:
+        return engine.options.frequency + offered_deviation(engine, index)
     if probe == Probe.RELAY_TRIPPED:
         return 1.0 * engine.relays.tripped[index]
     if probe == Probe.ANY_TRIPPED:

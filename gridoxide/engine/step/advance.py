@@ -75,6 +75,8 @@ def settle(engine: Engine) -> int:
                 return status
         commands.pending, commands.moved, changed = NOTHING, 0.0, True
         watch_relays(engine, 0.0)
+        if commands.withholds_sequels and is_action_due(engine):
+            commands.withheld = True
     if changed:
         watch_instant(engine)
     if changed and commands.has_row:

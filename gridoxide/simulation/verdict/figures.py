@@ -30,7 +30,7 @@ def judge(system: System, has_failed: bool) -> Stability:
     status = _ENDINGS.get(watch.ending, "failed" if has_failed else "stable")
     is_stable, has_speeds = status == "stable", machines.slowest <= machines.fastest
     ahead = behind = None
-    has_pair = status == "unstable" and machines.ahead >= 0  # or it spans a split grid's parts
+    has_pair = status == "unstable" and machines.ahead >= 0  # or it is with a partner or a part
     if has_pair:
         names = source_names(system.case)
         ahead, behind = (names[machines.source[k]] for k in (machines.ahead, machines.behind))

@@ -103,6 +103,11 @@ class Dealer:
             owners = {
                 p: self._of_all(self._system.signals.elements(p)) for p in table.get("buses", [])
             }
+            if local := sorted(table.keys() & {"min_frequency", "max_frequency", "min_damping"}):
+                self._warn(
+                    f"[[criterion]] '{table['name']}': each part judges {' and '.join(local)} by "
+                    "its own machines alone, so its answer may differ from the whole's."
+                )
             for part, study in enumerate(self.studies):
                 own = {**table, "buses": [each for each in owners if part in owners[each]]}
                 if not own["buses"]:

@@ -65,6 +65,17 @@ class Edge:
         values[0::3], values[1::3], values[2::3] = held.real, held.imag, turn
         self._write(self._system.memory.address, self._memory.address, at)
 
+    def hasten_relays(self, window: float) -> None:
+        entries.LIBRARY[entries.hasten](self._system.memory.address, window)
+
+    def act(self) -> None:
+        """Does what is due now. A relay that this sets off waits until the others have seen it."""
+        self._engine.commands.withholds_sequels = True
+        try:
+            self._simulation.advance_to(self._simulation.time)
+        finally:
+            self._engine.commands.withholds_sequels = False
+
     def own_sources(self, interface: Interface, turn: float) -> Phasors:
         """With which the part's own admittance gives the currents that it now exchanges."""
         self._simulation._settle()

@@ -39,6 +39,8 @@ _LOOSE_TOLERANCE = 1e-5  # pu, to which they agree after a larger one
 _AFTER_A_JUMP = 2  # exchanges that they then iterate, to learn the new slopes and curvatures
 _LARGE_MISS = 0.01  # pu
 _SWING_INTERVAL = 0.02  # s
+# Two parts time one crossing a little apart, and the first relay's action could reset the other.
+_TOGETHER, _MOST_TOGETHER = 0.05, 1e-3  # of an exchange, and s
 
 
 class Part:
@@ -90,9 +92,17 @@ class Part:
 
     def advance_to(self, time: float, progress: Callable[[float], None] | None = None) -> None:
         """As `Simulation.advance_to`. All parts must go to the same times, or to exchanges."""
-        simulation, time = self.simulation, checked_time(time)
         if not self._networks:
             raise InputError(f"{self.name} has not met the other parts. Call join first.")
+        try:
+            self._advance_to(checked_time(time), progress)
+        except SimulationError as error:
+            # The rollback of the round that failed has also undone the record of its failure.
+            self.simulation._status = error.status
+            raise
+
+    def _advance_to(self, time: float, progress: Callable[[float], None] | None) -> None:
+        simulation = self.simulation
         if time <= simulation.time + SAME_INSTANT:
             self._catch_up()
             simulation.advance_to(time)
@@ -111,7 +121,9 @@ class Part:
                 self._step_to(stop)
             self._counts["exchanges"] += 1
             self._counts["iterated"] += self._was_exact
-            if is_due or simulation.time >= event - SAME_INSTANT:
+            if is_last := abs(simulation.time - simulation.end) <= SAME_INSTANT:
+                self._swing_due = simulation.time
+            if is_due or is_last or simulation.time >= event - SAME_INSTANT:
                 self._catch_up()
             elif self._edge.is_action_due:
                 simulation.advance_to(stop)
@@ -209,13 +221,17 @@ class Part:
             self._note_miss(reports, gained)
         self._on_arrival = self._expected = sources
         self._was_upset = False
+        if any(each.is_due for k, each in enumerate(reports) if k != self._own):
+            edge.hasten_relays(min(_TOGETHER * self.exchange, _MOST_TOGETHER))
         if _has_networks(offers) or any(each.has_jumped or each.is_due for each in reports):
-            reports = self._agree(_joined(offers))
+            offers = self._agree(_joined(offers))
+            while any(each.report.is_due for each in offers):
+                offers = self._agree(_joined(offers))
         else:
             simulation.advance_to(now)
-        return min(each.next_event for each in reports)
+        return min(each.report.next_event for each in offers)
 
-    def _agree(self, guess: Phasors) -> list[Report]:
+    def _agree(self, guess: Phasors) -> list[Offer]:
         """Applies what is due at this instant, and solves it until the parts agree. Only the last
         round leaves a trace, so no relay sees a voltage that is on its way there."""
         simulation, edge, now = self.simulation, self._edge, self.simulation.time
@@ -224,10 +240,10 @@ class Part:
             for rounds in range(1, self._table.max_rounds + 1):
                 edge.hold_network(self._interface)
                 edge.hold_sources(self._interface, guess, self._turn, now)
-                simulation.advance_to(now)
+                edge.act()
                 sources, network = self._sources_now(True)
                 gap = self._gap(sources - guess[self._interface.is_own])
-                report = Report(now, gap, next_event=edge.next_event)
+                report = Report(now, gap, edge.is_action_due, next_event=edge.next_event)
                 offers = self._round(report, sources, network=network)
                 if _has_networks(offers):
                     guess, mix = _joined(offers), Mixer(self._interface.weight)
@@ -235,7 +251,7 @@ class Part:
                     self._forecast.jump_to(_joined(offers))
                     self._unsettled = _AFTER_A_JUMP
                     self._on_arrival = self._expected = sources
-                    return [each.report for each in offers]
+                    return offers
                 else:
                     guess = mix(guess, _joined(offers))
                 simulation.rollback()
