@@ -9,6 +9,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gridoxide.assembly.elimination import (
+    INNER_BACKWARD,
+    INNER_FORWARD,
+    OUTER_BACKWARD,
+    OUTER_FORWARD,
     SOLVE_STAGES,
     Factors,
     begin_factoring,
@@ -18,13 +22,17 @@ from gridoxide.assembly.elimination import (
     factor_half,
     factor_inner,
     finish_factoring,
+    handed_values,
     join_halves,
+    rough_values,
     solve,
     solve_half,
     solve_inner,
 )
+from gridoxide.assembly.inner import backward_inner, forward_inner
 from gridoxide.assembly.joining import balance, find_tie_flows, join
 from gridoxide.assembly.options import Options
+from gridoxide.assembly.outer import outdate_row
 from gridoxide.assembly.pattern import InnerBlocks, LinearSystem, Pattern
 from gridoxide.assembly.pivoted import PivotedFallback, PivotedSolver
 from gridoxide.assembly.plan import plan_factors
@@ -35,6 +43,10 @@ if TYPE_CHECKING:
     from gridoxide.assembly.factorization import Factorization, Solution
 
 __all__ = [
+    "INNER_BACKWARD",
+    "INNER_FORWARD",
+    "OUTER_BACKWARD",
+    "OUTER_FORWARD",
     "SOLVE_STAGES",
     "Assembly",
     "Factorization",
@@ -47,6 +59,7 @@ __all__ = [
     "PivotedSolver",
     "SingularError",
     "Solution",
+    "backward_inner",
     "balance",
     "begin_factoring",
     "collect",
@@ -56,9 +69,13 @@ __all__ = [
     "factor_inner",
     "find_tie_flows",
     "finish_factoring",
+    "forward_inner",
+    "handed_values",
     "join",
     "join_halves",
+    "outdate_row",
     "plan_factors",
+    "rough_values",
     "solve",
     "solve_half",
     "solve_inner",

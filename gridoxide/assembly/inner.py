@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from gridoxide.native import LANES, Floats, Indices, Struct, compiled, inverse, spread
+from gridoxide.native import LANES, Floats, Indices, Struct, compiled, inverse, larger, spread
 
 
 class InnerPlan(Struct):
     """One L·D·U elimination. A set of `values` holds D⁻¹, L, U and then what is uneliminated."""
 
     values: Floats
+    rough: Floats  # the same sets in single precision, if they are wanted
     place: Indices  # where each of the system's entries goes in `values`
+    vector_start: Indices  # by half, in rows of lanes
     pivot_row: Indices
     pivot_start: Indices  # by half; the two share no row
     upper_start: Indices  # by pivot, and falling: the backward solve then reads memory forwards
@@ -24,18 +26,22 @@ class InnerPlan(Struct):
     update_target: Indices
     update_lower: Indices
     update_upper: Indices
+    # The entries that are not eliminated, which link terminals to terminals.
+    remainder_start: Indices  # by half
+    remainder_row: Indices
+    remainder_column: Indices
 
 
 @compiled
 def eliminate_inner(plan: InnerPlan, values: Any) -> float:
-    """Factor in place, and return the sum of the multipliers' sizes."""
+    """Factor in place, and return the size of the largest multiplier: NaN unless all is finite."""
     first_lower = len(plan.pivot_row)
     first_upper = first_lower + len(plan.lower_column)
-    growth = spread(0.0, values)
+    largest = poison = spread(0.0, values)
     for pivot in range(len(plan.pivot_row)):
         inverted = inverse(values[pivot])
         # Adds nothing unless the pivot is zero or overflows, which the multipliers alone may hide.
-        growth += (inverted + values[pivot] * values[pivot]) * 0.0
+        poison += (inverted + values[pivot] * values[pivot]) * 0.0
         values[pivot] = inverted
         for entry in range(plan.upper_start[pivot + 1], plan.upper_start[pivot]):
             values[first_upper + entry] *= inverted
@@ -45,11 +51,13 @@ def eliminate_inner(plan: InnerPlan, values: Any) -> float:
     for entry in range(len(plan.lower_column)):
         multiplier = values[first_lower + entry] * values[plan.lower_pivot[entry]]
         values[first_lower + entry] = multiplier
-        growth += abs(multiplier)
-    total = 0.0
+        largest, poison = larger(abs(multiplier), largest), poison + multiplier * 0.0
+    growth = 0.0
     for lane in range(LANES):
-        total += growth[lane]
-    return total
+        growth = max(growth, largest[lane])
+    for lane in range(LANES):
+        growth += poison[lane]
+    return growth
 
 
 @compiled

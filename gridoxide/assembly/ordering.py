@@ -30,13 +30,14 @@ def flattened(lists: Sequence[Collection[int]]) -> tuple[Numbers, Numbers]:
     return counts, np.fromiter(chain.from_iterable(lists), np.int64)
 
 
-def order_outer(points: int, rows: Numbers, columns: Numbers) -> Tree:
+def order_outer(points: int, rows: Numbers, columns: Numbers, driving: Numbers) -> Tree:
     """Minimum-degree order on the symmetric pattern."""
-    pattern = digest("order", str(points), np.array([rows, columns], np.int64).tobytes())
-    return recalled(lambda: pattern, lambda: _by_minimum_degree(points, rows, columns))
+    entries = np.array([rows, columns], np.int64).tobytes()
+    pattern = digest("order", str(points), entries, driving.astype(np.int64).tobytes())
+    return recalled(lambda: pattern, lambda: _by_minimum_degree(points, rows, columns, driving))
 
 
-def _by_minimum_degree(points: int, rows: Numbers, columns: Numbers) -> Tree:
+def _by_minimum_degree(points: int, rows: Numbers, columns: Numbers, driving: Numbers) -> Tree:
     from scipy.sparse import coo_array
 
     off_diagonal = rows != columns
@@ -57,7 +58,7 @@ def _by_minimum_degree(points: int, rows: Numbers, columns: Numbers) -> Tree:
             parents[point] = parent = min(later[point], key=rank.__getitem__)
             later[parent] |= later[point] - {parent}
     counts, neighbouring = flattened(later)
-    return arranged(order, parents, np.repeat(np.arange(points), counts), neighbouring)
+    return arranged(order, parents, np.repeat(np.arange(points), counts), neighbouring, driving)
 
 
 def order_inner(unknowns: int, rows: Numbers, columns: Numbers) -> Pivots:

@@ -2,6 +2,11 @@
 
 L and U are both kept by rows, so a solve sums each row in registers and writes it once. The pivots
 are in three parts: two sets of subtrees that share nothing, and the top of the tree above both.
+
+Each part has two sections. A pivot is "driven" if it or one below it has an inner block or a tie,
+and otherwise "passive". A right-hand side that is zero at the passive pivots stays so through the
+forward solve, so their columns of L are kept apart, and can be passed over. Their rows are
+factored again only if they, or one below them, have changed.
 """
 
 from typing import Any
@@ -9,6 +14,7 @@ from typing import Any
 from gridoxide.native import (
     Floats,
     Indices,
+    Ints,
     Scratch,
     Struct,
     block,
@@ -22,6 +28,8 @@ from gridoxide.native import (
 
 CHAIN = 4
 TOP = 2  # the part after the two halves
+PASSIVE, DRIVEN, SECTIONS = range(3)
+EVERY_SET = -1
 
 
 class OuterPlan(Struct):
@@ -30,52 +38,103 @@ class OuterPlan(Struct):
     values: Floats
     place: Indices  # where each of the system's blocks goes in `values`
     pivot_point: Indices
-    pivot_start: Indices  # by part
+    pivot_start: Indices  # by section of each part
     upper_start: Indices  # by pivot, and falling: the backward solve then reads memory forwards
     upper_column: Indices
     # The rows of L that have an entry come first, in an order of their own.
     row_point: Indices
-    row_start: Indices  # by part
+    row_start: Indices  # by section of each part
     leaf_start: Indices  # likewise, of the empty rows
     row_pivot: Indices
-    lower_start: Indices  # by row
+    passive_start: Indices  # by row, of its entries in passive columns
+    driven_start: Indices  # and of the others
     lower_column: Indices
     lower_pivot: Indices  # the same column, as a pivot
     begins_chain: Indices  # by pivot: one of `CHAIN` pivots, which follow each other in L
+    parent: Indices  # by point; -1 for a root
+    outdated: Ints  # by point: a bit for each set in which its row must be factored
     work: Scratch  # for each half, a block for each point
 
 
 @compiled
-def eliminate_outer(plan: OuterPlan, values: Any, which: int) -> float:
-    """Factor one part in place, row by row, and return the sum of its multipliers' sizes."""
-    first_lower = len(plan.pivot_point)
-    first_upper = first_lower + len(plan.lower_column)
-    work, growth = blocks(part(plan.work, which % TOP, TOP)), spread(0.0, values)
-    for row in range(plan.leaf_start[which], plan.leaf_start[which + 1]):
-        pivot = plan.row_pivot[row]
-        growth += _invert(values, pivot, values[pivot])
-        for entry in range(plan.upper_start[pivot + 1], plan.upper_start[pivot]):
-            values[first_upper + entry] = values[pivot] @ values[first_upper + entry]
-    for row in range(plan.row_start[which], plan.row_start[which + 1]):
-        point, pivot = plan.row_point[row], plan.row_pivot[row]
-        lower = plan.lower_start[row], plan.lower_start[row + 1]
-        upper = plan.upper_start[pivot + 1], plan.upper_start[pivot]
-        work[point] = values[pivot]
-        for entry in range(lower[0], lower[1]):
+def outdate_row(plan: OuterPlan, point: int) -> None:
+    """The matrix has changed in that row."""
+    while point >= 0 and plan.outdated[point] != EVERY_SET:
+        plan.outdated[point] = EVERY_SET
+        point = int(plan.parent[point])
+
+
+@compiled
+def clear_outdated(plan: OuterPlan, values: Any, bit: int) -> None:
+    first_lower, zero = len(plan.pivot_point), spread(0.0, values)
+    first_upper, rows = first_lower + len(plan.lower_column), len(plan.row_point)
+    for pivot in range(len(plan.pivot_point)):
+        if plan.outdated[plan.pivot_point[pivot]] & bit:
+            values[pivot] = zero
+            for entry in range(plan.upper_start[pivot + 1], plan.upper_start[pivot]):
+                values[first_upper + entry] = zero
+    for row in range(rows):
+        if plan.outdated[plan.row_point[row]] & bit:
+            for entry in range(plan.passive_start[row], plan.passive_start[row + 1]):
+                values[first_lower + entry] = zero
+    for entry in range(plan.driven_start[0], plan.driven_start[rows]):
+        values[first_lower + entry] = zero
+
+
+@compiled
+def eliminate_outer(plan: OuterPlan, values: Any, section: int, bit: int) -> float:
+    """Factor a section's outdated rows in place, and return the sum of their multipliers' sizes."""
+    first_upper = len(plan.pivot_point) + len(plan.lower_column)
+    work, growth = blocks(part(plan.work, section // SECTIONS % TOP, TOP)), spread(0.0, values)
+    for row in range(plan.leaf_start[section], plan.leaf_start[section + 1]):
+        if _is_due(plan, row, section, bit):
+            pivot = plan.row_pivot[row]
+            growth += _invert(values, pivot, values[pivot])
+            for entry in range(plan.upper_start[pivot + 1], plan.upper_start[pivot]):
+                values[first_upper + entry] = values[pivot] @ values[first_upper + entry]
+    for row in range(plan.row_start[section], plan.row_start[section + 1]):
+        if _is_due(plan, row, section, bit):
+            growth += _eliminate_row(plan, values, work, row)
+    return float(growth[0] + growth[1] + growth[2] + growth[3])
+
+
+@compiled
+def _is_due(plan: OuterPlan, row: int, section: int, bit: int) -> bool:
+    """A passive row then counts as done. A driven one is always due."""
+    point = plan.row_point[row]
+    is_due = plan.outdated[point] & bit != 0
+    if is_due and section % SECTIONS == PASSIVE:
+        plan.outdated[point] &= ~bit
+    return bool(is_due)
+
+
+@compiled
+def _eliminate_row(plan: OuterPlan, values: Any, work: Any, row: int) -> Any:
+    first_lower, point, pivot = len(plan.pivot_point), plan.row_point[row], plan.row_pivot[row]
+    first_upper, growth = first_lower + len(plan.lower_column), spread(0.0, values)
+    passive = plan.passive_start[row], plan.passive_start[row + 1]
+    driven = plan.driven_start[row], plan.driven_start[row + 1]
+    upper = plan.upper_start[pivot + 1], plan.upper_start[pivot]
+    work[point] = values[pivot]
+    for section in range(SECTIONS):
+        first, stop = passive if section == PASSIVE else driven
+        for entry in range(first, stop):
             work[plan.lower_column[entry]] = values[first_lower + entry]
-        for entry in range(upper[0], upper[1]):
-            work[plan.upper_column[entry]] = values[first_upper + entry]
-        entry = lower[0]
-        while entry < lower[1]:
-            entry += _subtract_rows(plan, values, work, entry, lower[1])
-        for entry in range(lower[0], lower[1]):
+    for entry in range(upper[0], upper[1]):
+        work[plan.upper_column[entry]] = values[first_upper + entry]
+    for section in range(SECTIONS):
+        first, stop = passive if section == PASSIVE else driven
+        entry = first
+        while entry < stop:
+            entry += _subtract_rows(plan, values, work, entry, stop)
+        for entry in range(first, stop):
             multiplier = work[plan.lower_column[entry]] @ values[plan.lower_pivot[entry]]
             values[first_lower + entry] = multiplier
             growth += abs(multiplier)
-        growth += _invert(values, pivot, work[point])
-        for entry in range(upper[0], upper[1]):
-            values[first_upper + entry] = values[pivot] @ work[plan.upper_column[entry]]
-    return float(growth[0] + growth[1] + growth[2] + growth[3])
+    growth += _invert(values, pivot, work[point])
+    for entry in range(upper[0], upper[1]):
+        values[first_upper + entry] = values[pivot] @ work[plan.upper_column[entry]]
+    return growth
 
 
 @compiled
@@ -142,9 +201,22 @@ def _row_sum(values: Any, offset: int, columns: Indices, first: int, stop: int, 
 
 
 @compiled
-def forward_outer(plan: OuterPlan, values: Any, vector: Any, which: int) -> None:
-    first_lower, starts = len(plan.pivot_point), plan.lower_start
-    for row in range(plan.row_start[which], plan.row_start[which + 1]):
+def forward_outer(plan: OuterPlan, values: Any, vector: Any, which: int, is_sparse: bool) -> None:
+    """If `is_sparse`, the vector is zero at every passive pivot."""
+    section = SECTIONS * which
+    first, middle = plan.row_start[section + PASSIVE], plan.row_start[section + DRIVEN]
+    stop = plan.row_start[section + SECTIONS]
+    if not is_sparse:
+        _forward_rows(plan, values, vector, plan.passive_start, first, stop)
+    _forward_rows(plan, values, vector, plan.driven_start, middle, stop)
+
+
+@compiled
+def _forward_rows(
+    plan: OuterPlan, values: Any, vector: Any, starts: Indices, first: int, stop: int
+) -> None:
+    first_lower = len(plan.pivot_point)
+    for row in range(first, stop if starts[stop] > starts[first] else first):
         total = _row_sum(
             values, first_lower, plan.lower_column, starts[row], starts[row + 1], vector
         )
@@ -152,11 +224,18 @@ def forward_outer(plan: OuterPlan, values: Any, vector: Any, which: int) -> None
 
 
 @compiled
-def backward_outer(plan: OuterPlan, values: Any, vector: Any, which: int) -> None:
+def backward_outer(plan: OuterPlan, values: Any, vector: Any, which: int, is_sparse: bool) -> None:
     first_upper, starts = len(plan.pivot_point) + len(plan.lower_column), plan.upper_start
-    for pivot in range(plan.pivot_start[which + 1] - 1, plan.pivot_start[which] - 1, -1):
+    first = plan.pivot_start[SECTIONS * which]
+    middle = plan.pivot_start[SECTIONS * which + DRIVEN] if is_sparse else first
+    for pivot in range(plan.pivot_start[SECTIONS * (which + 1)] - 1, middle - 1, -1):
         point = plan.pivot_point[pivot]
         total = _row_sum(
             values, first_upper, plan.upper_column, starts[pivot + 1], starts[pivot], vector
         )
         vector[point] = _summed_columns(values[pivot] * _by_columns(vector[point]) - total)
+    for pivot in range(middle - 1, first - 1, -1):
+        total = _row_sum(
+            values, first_upper, plan.upper_column, starts[pivot + 1], starts[pivot], vector
+        )
+        vector[plan.pivot_point[pivot]] = 0.0 - _summed_columns(total)

@@ -42,6 +42,10 @@ class LinearSystem(Struct):
         """The segment blocks as a writable array of 2×2 matrices."""
         return self.segment.reshape(-1, 2, 2).transpose(0, 2, 1)
 
+    def driving_points(self) -> Numbers:
+        """Those that have an inner block or a tie."""
+        return np.union1d(self.terminal_point, self.ties.point).astype(np.int64)
+
 
 @dataclass(frozen=True)
 class InnerBlocks:

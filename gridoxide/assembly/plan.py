@@ -5,7 +5,7 @@ import numpy as np
 from gridoxide.assembly.elimination import Factors
 from gridoxide.assembly.inner import InnerPlan
 from gridoxide.assembly.ordering import flattened, order_inner, order_outer
-from gridoxide.assembly.outer import TOP, OuterPlan
+from gridoxide.assembly.outer import DRIVEN, EVERY_SET, SECTIONS, TOP, OuterPlan
 from gridoxide.assembly.pattern import InnerBlocks, LinearSystem, Numbers, Pattern, joined
 from gridoxide.assembly.ties import TieRows, Ties, member_columns
 from gridoxide.assembly.tree import Tree
@@ -93,11 +93,18 @@ class _Inner:
         self.right = right[np.argsort(np.repeat(place, upper_count), kind="stable")]
         self.middle = np.searchsorted(together, together[len(order) // 2]) if len(order) else 0
 
-    def plan(self, sets: int) -> InnerPlan:
+    def plan(self, sets: int, first_row: int, stop_row: int, is_rough: bool) -> InnerPlan:
+        """The inner blocks have those rows of lanes in a vector."""
+        middle_row = self.pivot[self.middle :].min(initial=stop_row)
+        remainder_row, remainder_column = np.divmod(self.remainder, _KEY)
         lower_row, lower_pivot = self.below[self._by_row], self._lower_pivot[self._by_row]
         firsts = np.flatnonzero(np.diff(lower_row, prepend=-1))
         indices = {
             "place": self.slots(self.given),
+            "vector_start": np.array([first_row, middle_row, stop_row]),
+            "remainder_start": np.searchsorted(remainder_row, [first_row, middle_row, stop_row]),
+            "remainder_row": remainder_row,
+            "remainder_column": remainder_column,
             "pivot_row": self.pivot,
             "pivot_start": np.array([0, self.middle, len(self.pivot)]),
             "upper_start": _starts(self.upper_count[::-1])[::-1],
@@ -113,7 +120,8 @@ class _Inner:
             "update_upper": self.slots(self._upper_keys[self.update_upper]),
         }
         narrow = {name: joined([array]) for name, array in indices.items()}
-        return InnerPlan(values=np.zeros(self.slots.count * sets * LANES), **narrow)
+        size = self.slots.count * sets * LANES
+        return InnerPlan(values=np.zeros(size), rough=np.zeros(size // 2 * is_rough), **narrow)
 
 
 class _Outer:
@@ -122,31 +130,35 @@ class _Outer:
     def __init__(self, tree: Tree):
         self._tree, point = tree, tree.pivot_point
         self._row_of_pivot = np.argsort(tree.row_pivot)
-        by_row = np.argsort(
-            _keys(self._row_of_pivot[tree.upper_column], tree.postorder[tree.upper_pivot])
-        )
+        is_driven = tree.section[tree.upper_pivot] % SECTIONS == DRIVEN
+        spans = self._row_of_pivot[tree.upper_column] + len(point) * is_driven
+        by_row = np.argsort(_keys(spans, tree.postorder[tree.upper_pivot]))
+        self._span_start = _starts(np.bincount(spans, minlength=2 * len(point)))
         self._lower_row, self._lower_pivot = tree.upper_column[by_row], tree.upper_pivot[by_row]
         lower = _keys(point[self._lower_row], point[self._lower_pivot])
         upper = _keys(point[tree.upper_pivot], point[tree.upper_column])[::-1]
         self.slots = _Slots(np.r_[_keys(point, point), lower, upper])
 
     def plan(self, rows: Numbers, columns: Numbers, sets: int) -> OuterPlan:
-        tree, parts = self._tree, np.arange(TOP + 2)
+        tree, sections = self._tree, np.arange(SECTIONS * (TOP + 1) + 1)
         point, count = tree.pivot_point, len(tree.pivot_point)
         lower_count = np.bincount(self._lower_row, minlength=count)[tree.row_pivot]
         indices = {
             "place": self.slots(_keys(rows, columns)),
             "pivot_point": point,
-            "pivot_start": np.searchsorted(tree.part, parts),
+            "parent": tree.parent,
+            "outdated": np.full(count, EVERY_SET),
+            "pivot_start": np.searchsorted(tree.section, sections),
             "leaf_start": np.count_nonzero(lower_count)
-            + np.searchsorted(tree.part[tree.row_pivot[lower_count == 0]], parts),
+            + np.searchsorted(tree.section[tree.row_pivot[lower_count == 0]], sections),
             "upper_start": _starts(np.bincount(tree.upper_pivot, minlength=count)[::-1])[::-1],
             "upper_column": point[tree.upper_column[::-1]],
             "begins_chain": tree.begins_chain,
             "row_point": point[tree.row_pivot],
-            "row_start": np.searchsorted(tree.part[tree.row_pivot[lower_count > 0]], parts),
+            "row_start": np.searchsorted(tree.section[tree.row_pivot[lower_count > 0]], sections),
             "row_pivot": tree.row_pivot,
-            "lower_start": _starts(lower_count),
+            "passive_start": self._span_start[: count + 1],
+            "driven_start": self._span_start[count:],
             "lower_column": point[self._lower_pivot],
             "lower_pivot": self._lower_pivot,
         }
@@ -173,8 +185,13 @@ class _Outer:
         )
 
 
-def plan_factors(pattern: Pattern, system: LinearSystem, sets: int = 1) -> Factors:
-    """The one symbolic analysis that every later factorisation of `system` follows."""
+def plan_factors(
+    pattern: Pattern, system: LinearSystem, sets: int = 1, is_rough: bool = False
+) -> Factors:
+    """The one symbolic analysis that every later factorisation of `system` follows.
+
+    If `is_rough`, the inner blocks' factors are kept in single precision too.
+    """
     inner_entries = system.inner_row.astype(np.int64), system.inner_column.astype(np.int64)
     inner = _Inner(pattern.inner, *inner_entries)
 
@@ -197,13 +214,17 @@ def plan_factors(pattern: Pattern, system: LinearSystem, sets: int = 1) -> Facto
         pattern.points,
         np.r_[summed[0], boundary[0] // 2, np.repeat(system.ties.point, counts)],
         np.r_[summed[1], boundary[1] // 2, flat_columns],
+        system.driving_points(),
     )
     outer = _Outer(tree)
     return Factors(
-        inner=inner.plan(sets),
+        inner=inner.plan(sets, -(-2 * pattern.points // LANES), system.size // LANES, is_rough),
         outer=outer.plan(rows, columns, sets),
-        growth=np.zeros(TOP + 1),
+        growth=np.zeros(SECTIONS * (TOP + 1)),
+        passive_growth=np.zeros(sets),
+        inner_growth=np.zeros(sets),
         sets=sets,
+        handed=np.zeros(len(inner.remainder) * sets * LANES),
         remainder_source=joined([sources]),
         remainder_target=joined([outer.positions(equations, unknowns)]),
         remainder_equation=joined([equations]),

@@ -6,21 +6,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridoxide.assembly.outer import CHAIN, TOP
+from gridoxide.assembly.outer import CHAIN, SECTIONS, TOP
 from gridoxide.assembly.pattern import Numbers
 
 # So many neighbouring pivots, with their entries, stay in the processor's nearest caches.
 _NEIGHBOURS = 1024
 _LEAST_TO_HALVE = 1024  # pivots
 _IMBALANCE = 0.04  # of the halves' work
-_PIVOT_WORK = 3  # in entries
+_PIVOT_WORK = 2  # in entries, for each way
 
 
 class Tree(NamedTuple):
     """The pattern of a symmetric elimination. A pivot is a place in `pivot_point`."""
 
     pivot_point: Numbers
-    part: Numbers  # of each pivot: 0, 1 or `TOP`, in rising order
+    parent: Numbers  # by point, and as a point
+    section: Numbers  # of each pivot, counted through the parts, in rising order
     upper_pivot: Numbers  # U's entries, by row and then by column
     upper_column: Numbers  # as pivots
     postorder: Numbers  # each pivot's place in an order that keeps every chain together
@@ -28,11 +29,22 @@ class Tree(NamedTuple):
     row_pivot: Numbers  # the order of L's rows; the empty ones are last
 
 
-def arranged(order: list[int], parents: list[int], rows: Numbers, columns: Numbers) -> Tree:
-    """From any order of the points, each one's parent or -1, and U's entries as points."""
+def arranged(
+    order: list[int], parents: list[int], rows: Numbers, columns: Numbers, driving: Numbers
+) -> Tree:
+    """From any order of the points, each one's parent or -1, and U's entries as points.
+
+    `driving` are the points that have an inner block or a tie.
+    """
     points = len(order)
+    is_driven: list[bool] = np.isin(np.arange(points + 1), driving).tolist()
+    for point in order:
+        is_driven[parents[point]] |= is_driven[point]
+    driven = np.array(is_driven[:points])
     upper_count, lower_count = (np.bincount(each, minlength=points) for each in (rows, columns))
-    work = (upper_count + lower_count + _PIVOT_WORK).tolist()  # of each subtree, as are the sizes
+    driven_count = np.bincount(columns[driven[rows]], minlength=points)
+    # Of each subtree, as are the sizes. Most solves pass over the passive columns of L.
+    work = (upper_count + driven_count + _PIVOT_WORK * (1 + driven)).tolist()
     sizes, heights = [1] * points, [0] * points
     children: list[list[int]] = [[] for _ in range(points + 1)]  # the roots are last
     for point in order:
@@ -42,17 +54,21 @@ def arranged(order: list[int], parents: list[int], rows: Numbers, columns: Numbe
             sizes[parent] += sizes[point]
             heights[parent] = max(heights[parent], heights[point] + 1)
     half_of = _halves(children, work) if points >= _LEAST_TO_HALVE else {}
-    part, postorder, chained = _descend(order, children, sizes, upper_count.tolist(), half_of)
+    # No chain runs on from a passive pivot to a driven one, since L keeps their columns apart.
+    widths = (upper_count + 2 * points * driven).tolist()
+    part, postorder, chained = _descend(order, children, sizes, widths, half_of)
+    section = SECTIONS * part + driven
     # Pivots at one height are independent, so the processor can overlap their work. Like sizes
     # together make its loops predictable.
-    levels = np.array(heights), postorder // _NEIGHBOURS, part
+    levels = np.array(heights), postorder // _NEIGHBOURS, section
     pivot_point = np.lexsort((upper_count, *levels))
-    row_point = np.lexsort((upper_count, lower_count, *levels, lower_count == 0))
+    row_point = np.lexsort((upper_count, lower_count, driven_count, *levels, lower_count == 0))
     pivot_of = np.argsort(pivot_point)
     by_row = np.argsort(pivot_of[rows] * points + pivot_of[columns])
     return Tree(
         pivot_point=pivot_point,
-        part=part[pivot_point],
+        parent=np.array(parents),
+        section=section[pivot_point],
         upper_pivot=pivot_of[rows][by_row],
         upper_column=pivot_of[columns][by_row],
         postorder=postorder[pivot_point],

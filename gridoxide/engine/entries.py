@@ -9,6 +9,7 @@ from gridoxide.engine.events.relays import hasten_relays, start_relays
 from gridoxide.engine.events.samplers import start_samplers
 from gridoxide.engine.events.schedule import order_events
 from gridoxide.engine.events.writes import call_for
+from gridoxide.engine.grid.meters import hold_meters
 from gridoxide.engine.grid.network import rebuild
 from gridoxide.engine.ports.answers import start_answers
 from gridoxide.engine.ports.exchanges import blame_ports, start_exchanges
@@ -61,6 +62,7 @@ def begin(engine: Engine, time: float) -> int:
     _evaluate_start(engine)
     start_watch(engine)
     engine.memories.newest = -1
+    hold_meters(engine)
     accept(engine, 0.0)
     check_start(engine)
     measure_impedances(engine)

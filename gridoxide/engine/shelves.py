@@ -6,7 +6,11 @@ Whatever writes to one of them must set its shelf's flag in `Engine.changed`.
 FACTORS, GRID, INPUTS, SHELVES = range(4)
 
 FIELDS = {
-    FACTORS: ("factors_outer_values", "factors_inner_values", "system_inner", "growth_voltages"),
+    FACTORS: (
+        *(f"factors_{name}" for name in ("outer_values", "inner_values", "inner_rough", "handed")),
+        "system_inner",
+        "growth_voltages",
+    ),
     GRID: (
         *(f"system_{name}" for name in ("segment", "kept", "boundary", "boundary_rhs")),
         *(
@@ -17,7 +21,9 @@ FIELDS = {
         *(f"loads_{name}" for name in ("online", "size", "shed", "dropped", "admittance")),
         "devices_parameters",
         "equations_time_constant",
+        "network_is_negative",
         "ranges_told_voltage",
+        "watch_stepped_down",
         # Only a start writes these.
         "fixed_outputs",
         "loads_demand",

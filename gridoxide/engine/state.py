@@ -34,6 +34,7 @@ class Options(Struct):
     base_mva: float
     frequency: float
     eases: bool  # some device has a nonlinear current, and reads `ease`
+    skips_passive: bool  # so many buses have no device that it pays to pass over them
     row_every_step: bool  # or only on the row clock's grid, and at events
     rows_per_step: int  # the most that a step and its events can record
 
@@ -59,7 +60,10 @@ class Counts(Struct):
 
 
 class StepEquations(Struct):
-    """The step's equations, `mass·(x − start) = weight·rates + history`, position by position."""
+    """The step's equations, `mass·(x − start) = weight·rates + history`, position by position.
+
+    A fixed step's history follows from the rates at its start and the frame's turn.
+    """
 
     first_device: int  # in rows of lanes; bus voltages come before it
     time_constant: Floats
@@ -69,11 +73,14 @@ class StepEquations(Struct):
     row_kind: Indices  # by row of lanes
     start: Floats
     start_rates: Floats
+    is_balanced: bool = False  # as `Newton.is_balanced`, of the start
+    has_currents: bool = False  # as `Newton.has_currents`, likewise
     damped_rates: Scratch
     is_damped: bool = False  # those stand in for `start_rates`
     mass: Scratch
     weight: Scratch
-    history: Scratch
+    history: Scratch  # of an adaptive step's stage
+    has_history: bool = False
     # `mass` and `weight` are as the last step left them, and so suit another of its length.
     is_weighed: Unsaved = 0
     length: float = 0.0  # of the step; 0 at an event
@@ -87,6 +94,11 @@ class Newton(Struct):
     before: Scratch  # x ahead of the last correction
     eased: Scratch  # the solution with linear loads
     origin: Scratch  # x as relaxing began
+    sizes: Scratch  # the largest residual of each half, a cache line apart
+    leads: bool = False  # only the devices have been predicted
+    is_balanced: bool = False  # x solves the equations of the buses with no device or tie
+    starts_balanced: bool = False  # so does the x from which the next solve begins
+    has_currents: bool = False  # the terminals' rates add up to exactly what the network draws
     stale: bool = True  # the chosen set of factors must be made again
     relaxes: bool = False  # the last resort, for when no solution is near
     has_passed_nose: bool = False  # while it relaxed
@@ -96,10 +108,18 @@ class Newton(Struct):
     worst: int = 0  # the position to blame for a failure; the bus, if its voltage has diverged
 
 
+class Pieces(Struct):
+    """The batches, cut where the halves meet. Their lines of the layout follow the batches' own."""
+
+    batch: Indices
+    start: Indices  # by half
+
+
 class KeptFactors(Struct):
     """What is known of each set of factors."""
 
     weight: Floats  # the rows' `new_weight` when it was made
+    growth: Floats  # the sum of its multipliers; infinite once an admittance has changed
     mean: Floats  # of the iterations in its last few solves
     best_mean: Floats  # since it was made
     wasted: Floats  # iterations beyond that
@@ -109,7 +129,7 @@ class KeptFactors(Struct):
 class Predictor(Struct):
     """The mean slope of x over each of the last few steps, in a ring."""
 
-    slopes: Floats
+    slopes: Floats  # in single precision, which is ample for a guess
     lengths: Floats
     last_jump: Floats  # of x, at a small change of input
     next_jump: Floats  # a guess
@@ -162,6 +182,8 @@ class Limits(Struct):
     side: Floats  # at the last accepted point
     row_start: Indices  # by row of lanes, whose limits follow each other from its first lane on
     row_is_latched: Ints  # in `side`
+    touched: IntScratch  # the rows that are on or beyond a limit
+    touched_count: Unsaved = 0
 
 
 class Network(Struct):
@@ -178,6 +200,12 @@ class Network(Struct):
     first_load: Indices  # by bus, in `load_order`
     load_order: Indices
     entries: Floats  # the matrix in half the memory of its blocks, for the residual
+    changed_at: int = 0  # the tick at which they last did
+    # The entries in the rows of the buses that have a device or a tie.
+    driving_start: Indices  # by half
+    driving_entry: Indices
+    driving_row: Indices
+    driving_column: Indices
     dead_count: int = 0
     connected: Floats  # the sum of each bus's shunt and branch ends
     live: Ints
@@ -244,6 +272,7 @@ class Sources(Struct):
     speed_position: Indices  # of those that have an inertia
     inertia: Floats
     infinite: Indices
+    row_start: Indices  # by row of lanes, whose sources follow each other from its first lane on
 
 
 class Meters(Struct):
@@ -252,6 +281,17 @@ class Meters(Struct):
     angle: Floats  # of each bus, unwrapped; in the frame, so that it stays small and precise
     angle_rate: Floats  # through a lag
     acceleration: Floats  # the rate of that, through another
+
+
+class HeldMeters(Struct):
+    """The meters of the accepted point, while a trial has moved them on."""
+
+    is_in_use: bool = False
+    frame: float = 0.0
+    frame_error: float = 0.0
+    angle: Scratch
+    angle_rate: Scratch
+    acceleration: Scratch
 
 
 class Probes(Struct):
@@ -476,6 +516,7 @@ class Crossings(Struct):
 class Memories(Struct):
     """Latches, timers and delays: each reads an observed slot and writes data slots."""
 
+    batch: Indices  # those that have any
     source: Indices
     target: Indices
     delay_source: Indices
@@ -526,6 +567,7 @@ class Engine(Struct):
     factors: Factors
     kept: KeptFactors
     devices: DeviceArrays
+    pieces: Pieces
     equations: StepEquations
     newton: Newton
     predictor: Predictor
@@ -539,7 +581,7 @@ class Engine(Struct):
     loads: Loads
     powers: Powers
     sources: Sources
-    accepted: Meters
+    held: HeldMeters
     meters: Meters
     outputs: Probes
     fixed_outputs: Floats

@@ -11,7 +11,7 @@ from typing import Any
 from llvmlite import ir
 from numba import from_dtype, types
 from numba.core import cgutils
-from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.imputils import lower_cast, lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy import dtype
@@ -45,6 +45,13 @@ class Vector(types.Type):  # type: ignore[misc]
         super().__init__(f"Vector({width})")
 
 
+class Narrow(types.Type):  # type: ignore[misc]
+    """A row of lanes as it is stored in single precision."""
+
+    def __init__(self) -> None:
+        super().__init__("Narrow")
+
+
 def _represent(kind: type, layout: Callable[[Any, Any], Any]) -> None:
     def model(manager: Any, numba_type: Any) -> Any:
         return models.PrimitiveModel(manager, numba_type, layout(manager, numba_type))
@@ -54,6 +61,7 @@ def _represent(kind: type, layout: Callable[[Any, Any], Any]) -> None:
 
 _represent(StructType, lambda manager, _: WORD.as_pointer())
 _represent(Vector, lambda manager, vector: ir.VectorType(ir.DoubleType(), vector.width))
+_represent(Narrow, lambda manager, _: ir.VectorType(ir.FloatType(), operations.LANES))
 _represent(Span, lambda manager, _: ir.LiteralStructType([cgutils.voidptr_t, WORD]))
 
 
@@ -133,7 +141,19 @@ def _item_address(context: Any, builder: Any, signature: Any, values: Any) -> An
 
 def _widened(span: Span, _: Any) -> Any:
     """With one type of integer, numba compiles each function once and not for every mix."""
+    if isinstance(span.item, Narrow):
+        return Vector(operations.LANES)
     return types.int64 if isinstance(span.item, types.Integer) else span.item
+
+
+@lower_cast(Narrow, Vector)
+def _extended(context: Any, builder: Any, _: Narrow, wide: Vector, value: Any) -> Any:
+    return builder.fpext(value, context.get_value_type(wide))
+
+
+@lower_cast(Vector, Narrow)
+def _rounded(context: Any, builder: Any, _: Vector, narrow: Narrow, value: Any) -> Any:
+    return builder.fptrunc(value, context.get_value_type(narrow))
 
 
 @_define(operator.getitem, Span, types.Integer, returns=_widened)
@@ -154,16 +174,17 @@ def _length(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.extract_value(values[0], 1)
 
 
-def _define_view(function: Any, width: int) -> None:
-    @_define(function, Span, returns=lambda _: Span(Vector(width)))
+def _define_view(function: Any, item: Any, words: int) -> None:
+    @_define(function, Span, returns=lambda _: Span(item))
     def view(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        size = builder.udiv(builder.extract_value(values[0], 1), WORD(width))
+        size = builder.udiv(builder.extract_value(values[0], 1), WORD(words))
         return builder.insert_value(values[0], size, 1)
 
 
-_define_view(operations.lanes, operations.LANES)
-_define_view(operations.pairs, PAIR)
-_define_view(operations.blocks, BLOCK)
+_define_view(operations.lanes, Vector(operations.LANES), operations.LANES)
+_define_view(operations.narrow_lanes, Narrow(), operations.LANES // 2)
+_define_view(operations.pairs, Vector(PAIR), PAIR)
+_define_view(operations.blocks, Vector(BLOCK), BLOCK)
 
 
 @_define(operations.part, Span, types.Integer, types.Integer, returns=lambda span, *_: span)

@@ -26,6 +26,11 @@ def lanes(array: NDArray[np.float64]) -> Any:
     _compiled_only()
 
 
+def narrow_lanes(array: NDArray[np.float64]) -> Any:
+    """As `lanes`, but kept in single precision, so that the array holds twice as many."""
+    _compiled_only()
+
+
 def pairs(array: NDArray[np.float64]) -> Any:
     """View as columns of two numbers."""
     return array.reshape(-1, 2)

@@ -451,7 +451,7 @@ class Simulation:
 
     @cached_property
     def _copy(self) -> Checkpoint:
-        return Checkpoint(self._engine, self._system.memory)
+        return Checkpoint(self._engine, self._system.memory, self._system.groups)
 
     def _begin(self, time: float) -> None:
         entries.LIBRARY[entries.begin](self._address, time)

@@ -28,17 +28,37 @@ def stack_groups(groups: list[Group], *arrays: str) -> None:
             group.first_row[array], used = used, used + group.chunks * group.height(array)
 
 
-def device_arrays(groups: list[Group], system: LinearSystem) -> DeviceArrays:
+def _pieces(groups: list[Group], middle_row: int) -> list[tuple[int, int, range]]:
+    """The half, the batch and the chunks of each."""
+    pieces = []
+    for batch, group in enumerate(groups):
+        cut = (middle_row - group.first_row["x"]) // group.height("x")
+        cut = min(max(cut, 0), group.chunks)
+        pieces += [(0, batch, range(cut)), (1, batch, range(cut, group.chunks))]
+    return sorted((each for each in pieces if each[2]), key=lambda each: each[0])
+
+
+def piece_table(groups: list[Group], middle_row: int) -> state.Pieces:
+    halves, batches = np.reshape([each[:2] for each in _pieces(groups, middle_row)], (-1, 2)).T
+    return state.Pieces(batch=batches, start=joined([np.searchsorted(halves, [0, 1, 2])]))
+
+
+def device_arrays(groups: list[Group], system: LinearSystem, middle_row: int) -> DeviceArrays:
     """After the other tables, which say what is derived from parameters."""
     stack_groups(groups, "derived")
     own = ("data", "bounds", "observed", "parameters", "derived")
     zeros: dict[str, Any] = {kernel: np.zeros(len(groups), np.int64) for kernel in KERNELS}
     zeros |= {name: np.zeros(groups[-1].span(name).stop if groups else 0) for name in own}
+    lines = [(group, range(group.chunks)) for group in groups]
+    lines += [(groups[batch], chunks) for _, batch, chunks in _pieces(groups, middle_row)]
     arrays = DeviceArrays(
         x=np.zeros(system.size),
         rates=np.zeros(system.size),
         slopes=system.inner,
-        layout=joined([group.chunks, *(group.first_row[a] for a in ARRAYS)] for group in groups),
+        layout=joined(
+            [len(chunks), *(group.first_row[a] + chunks.start * group.height(a) for a in ARRAYS)]
+            for group, chunks in lines
+        ),
         **zeros,
     )
     for group in groups:
@@ -46,7 +66,9 @@ def device_arrays(groups: list[Group], system: LinearSystem) -> DeviceArrays:
     return arrays
 
 
-def equation_table(groups: list[Group], size: int, first_device: int) -> state.StepEquations:
+def equation_table(
+    groups: list[Group], size: int, first_device: int, is_fixed: bool
+) -> state.StepEquations:
     time_constant, is_state, is_algebraic, is_angle = (np.zeros(size) for _ in range(4))
     row_kind = np.full(size // LANES, state.ALGEBRAIC_ROW)
     for group in groups:
@@ -77,20 +99,22 @@ def equation_table(groups: list[Group], size: int, first_device: int) -> state.S
         damped_rates=np.zeros(size),
         mass=np.zeros(size),
         weight=np.zeros(size),
-        history=np.zeros(size),
+        history=np.zeros(0 if is_fixed else size),
     )
 
 
 def limit_table(groups: list[Group]) -> state.Limits:
     limits = [(g, k, limit) for g in groups for k, limit in enumerate(g.equations.latching)]
     position = joined(group.position(limit.name) for group, _, limit in limits)
+    firsts = np.flatnonzero(position % LANES == 0)
     return state.Limits(
         position=position,
         side_slot=joined(group.setting(limit.side) for group, _, limit in limits),
         bounds_slot=joined(group.slots("bounds", 3 * number) for group, number, _ in limits),
         side=np.zeros(len(position)),
-        row_start=np.r_[np.flatnonzero(position % LANES == 0), len(position)],
-        row_is_latched=np.zeros(np.count_nonzero(position % LANES == 0), np.int32),
+        row_start=np.r_[firsts, len(position)],
+        row_is_latched=np.zeros(len(firsts), np.int32),
+        touched=np.zeros(len(firsts), np.int32),
     )
 
 
@@ -161,6 +185,7 @@ def source_table(groups: list[Group]) -> state.Sources:
         speed_position=joined(speed),
         inertia=np.concatenate(inertia),
         infinite=joined(infinite),
+        row_start=np.r_[np.flatnonzero(joined(online) % LANES == 0), count],
     )
 
 
@@ -178,6 +203,7 @@ def memory_table(groups: list[Group], step: float) -> state.Memories:
             f"step of {step:g} s.\nCorrect that record, or lengthen the step."
         )
     return state.Memories(
+        batch=joined([np.flatnonzero([bool(g.trace.latches or g.trace.delays) for g in groups])]),
         source=joined(group.observed(latch.following) for group, latch in latches),
         target=joined(group.setting(latch.name) for group, latch in latches),
         delay_source=joined(group.observed(delay.source) for group, delay in delays),

@@ -2,10 +2,11 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
-from gridoxide.assembly import Pattern, plan_factors
+from gridoxide.assembly import LinearSystem, Pattern, plan_factors
 from gridoxide.assembly.pattern import joined
 from gridoxide.devices.boundary.cut import SharedBuses
 from gridoxide.devices.boundary.kind import Boundaries
@@ -16,6 +17,7 @@ from gridoxide.devices.kind import Case
 from gridoxide.devices.signal_tables import SignalTables
 from gridoxide.devices.signals import Signals
 from gridoxide.engine import state
+from gridoxide.engine.grid.network import middle_bus_row
 from gridoxide.engine.shelves import SHELVES
 from gridoxide.engine.solve.factors import SETS, UNUSABLE
 from gridoxide.engine.solve.predictor import SLOPES
@@ -36,6 +38,7 @@ _BUFFERED_VALUES = 500_000
 _ROWS_AT_AN_INSTANT = 2  # before and after its events
 _BUFFERED_ROWS = 32, 2048  # least and most
 _TEAM_CELLS = 16  # a cache line, so that a spinning thread slows no other field
+_MOST_DRIVING = 0.5  # share of the buses, beyond which passing over the others saves nothing
 _SPARE_NOTICES = 256
 _SPARE_RAMPS = 256  # beyond one for each input that the study names
 
@@ -80,6 +83,10 @@ def build_engine(
     interval, capacity = study.solver.output_interval, len(journal.rows) // len(journal.readings)
     # The rows that an adaptive step interpolates must fit in the buffer.
     inside = capacity // 4 if interval and study.solver.method == "rodas5p" else 0
+    is_fixed = study.solver.method != "rodas5p"
+    skips_passive = is_fixed and len(system.driving_points()) <= _MOST_DRIVING * buses
+    factors = plan_factors(pattern, system, SETS, skips_passive)
+    middle_row = int(factors.inner.vector_start[1])
     return state.Engine(
         options=state.Options(
             tolerance=study.solver.tolerance,
@@ -89,6 +96,7 @@ def build_engine(
             base_mva=grid.base_mva,
             frequency=grid.frequency,
             eases=any(group.equations.eases for group in groups),
+            skips_passive=skips_passive,
             row_every_step=interval is None,
             rows_per_step=_ROWS_AT_AN_INSTANT + inside,
         ),
@@ -99,36 +107,39 @@ def build_engine(
         ranges=state.Ranges(told_voltage=np.zeros(buses)),
         counts=state.Counts(),
         system=system,
-        factors=plan_factors(pattern, system, SETS),
+        factors=factors,
         kept=state.KeptFactors(
             weight=np.full(SETS, UNUSABLE),
+            growth=np.full(SETS, math.inf),
             mean=np.ones(SETS),
             best_mean=np.ones(SETS),
             wasted=np.zeros(SETS),
         ),
-        equations=device_tables.equation_table(groups, size, bus_rows),
+        pieces=device_tables.piece_table(groups, middle_row),
+        equations=device_tables.equation_table(groups, size, bus_rows, is_fixed),
         newton=state.Newton(
             vector=np.zeros(size),
             before=np.zeros(size),
             eased=np.zeros(size),
             origin=np.zeros(size),
+            sizes=np.zeros(2 * LANES),
         ),
         predictor=state.Predictor(
-            slopes=np.zeros(SLOPES * size),
+            slopes=np.zeros(SLOPES * size // 2),
             lengths=np.zeros(SLOPES),
             last_jump=np.zeros(size),
             next_jump=np.zeros(size),
         ),
         limits=device_tables.limit_table(groups),
-        network=_network(grid, loads.bus),
+        network=_network(grid, loads.bus, system),
         branches=branches,
         mirrors=device_tables.mirror_table(groups),
         loads=loads,
         powers=device_tables.power_table(case.kinds),
         sources=sources,
         watch=watch_table(case, signals, sources, branches),
-        accepted=_meters(buses),
-        meters=_meters(buses),
+        held=state.HeldMeters(**_meters(buses)),
+        meters=state.Meters(**_meters(buses)),
         outputs=probe_table(script.outputs),
         commands=script.command_table(),
         fixed_outputs=np.zeros(tables.constant_count),
@@ -150,7 +161,7 @@ def build_engine(
         crossings=crossings,
         memories=device_tables.memory_table(groups, study.solver.step),
         # These two come last, since the others' tables say what is derived from parameters.
-        devices=device_tables.device_arrays(groups, system),
+        devices=device_tables.device_arrays(groups, system, middle_row),
         tuning=device_tables.tuning_table(groups),
         journal=journal,
         changed=np.ones(SHELVES, np.int32),
@@ -185,15 +196,21 @@ def _adaptive(study: Study, size: int, rows_inside: int) -> state.Adaptive:
     )
 
 
-def _meters(buses: int) -> state.Meters:
-    return state.Meters(
-        angle=np.zeros(buses), angle_rate=np.zeros(buses), acceleration=np.zeros(buses)
-    )
+def _meters(buses: int) -> dict[str, Any]:
+    return {name: np.zeros(buses) for name in ("angle", "angle_rate", "acceleration")}
 
 
-def _network(grid: Grid, load_bus: Indices) -> state.Network:
+def _network(grid: Grid, load_bus: Indices, system: LinearSystem) -> state.Network:
     branches, buses, base_kv = grid.wired, len(grid.buses.name), grid.buses.base_kv
+    driving, rows = system.driving_points(), system.block_row
+    entries = np.flatnonzero(np.isin(rows, driving))
+    entries = entries[np.argsort(rows[entries], kind="stable")]
+    middle_bus = middle_bus_row(-(-2 * buses // LANES)) * LANES // 2
     return state.Network(
+        driving_start=joined([np.searchsorted(rows[entries], [0, middle_bus, buses])]),
+        driving_row=rows[entries],
+        driving_entry=joined([entries]),
+        driving_column=system.block_column[entries],
         base_current=grid.base_mva / (math.sqrt(3) * np.where(base_kv > 0, base_kv, np.nan)),
         first_load=joined([0, np.cumsum(np.bincount(load_bus, minlength=buses))]),
         load_order=joined([np.argsort(load_bus, kind="stable")]),

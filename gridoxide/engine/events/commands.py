@@ -5,6 +5,7 @@ from gridoxide.engine.events.inputs import NO_ANSWER, apply_input, is_port, is_s
 from gridoxide.engine.events.writes import call_for, value_at, write
 from gridoxide.engine.ports.answers import present_vm
 from gridoxide.engine.readout.journal import refuse_code
+from gridoxide.engine.shelves import GRID
 from gridoxide.engine.state import ROW_ONLY, Engine, Writes
 from gridoxide.native import compiled
 
@@ -27,6 +28,7 @@ def _count_steps_down(engine: Engine, first: int, last: int) -> None:
         operation, target, slot = writes.operation[each], writes.target[each], writes.slot[each]
         if operation != Operation.SET_INPUT and target == Target.STEPPED_LOAD and slot % 2 == 0:
             after = _result(engine, operation, int(target), int(slot), writes.value[each])
+            engine.changed[GRID] = 1
             fall = engine.network.stepped[slot] - after
             stepped_down[slot // 2] = max(stepped_down[slot // 2] + fall, 0.0)
 

@@ -3,8 +3,17 @@
 import math
 from typing import Any
 
-from gridoxide.engine.state import Engine, Meters
-from gridoxide.native import LANES, Floats, all_below, compiled, evens, lanes, odds, pairs
+from gridoxide.engine.state import Engine
+from gridoxide.native import (
+    LANES,
+    Floats,
+    all_below,
+    compiled,
+    evens,
+    lanes,
+    odds,
+    pairs,
+)
 
 EVERYWHERE = -1  # in place of an area
 FREQUENCY_LAG, ROCOF_LAG = 0.04, 0.1  # s
@@ -23,12 +32,16 @@ def _running_inertia(engine: Engine, source: int, area: int) -> Any:
 @compiled
 def mean_slip(engine: Engine, x: Any, area: int) -> tuple[Any, bool]:
     """The speed above nominal of the running machines' centre of inertia, and whether any runs."""
-    momentum = total = 0.0
-    for source in range(len(engine.sources.bus)):
-        inertia = _running_inertia(engine, source, area)
-        if inertia > 0:
-            momentum += inertia * (x[engine.sources.speed_position[source]] - 1.0)
-            total += inertia
+    sources, data, momentum, total = engine.sources, engine.devices.data, 0.0, 0.0
+    for row in range(len(sources.row_start) - 1):
+        first = sources.row_start[row]
+        online, speed = sources.online_slot[first], sources.speed_position[first]
+        for lane in range(sources.row_start[row + 1] - first):
+            inertia = sources.inertia[first + lane]
+            is_inside = area < 0 or area == engine.areas.of_bus[sources.bus[first + lane]]
+            if inertia > 0 and is_inside and data[online + lane] != 0:
+                momentum += inertia * (x[speed + lane] - 1.0)
+                total += inertia
     return (momentum / total if total > 0 else 0.0), total > 0
 
 
@@ -86,22 +99,34 @@ def frequency_rate(engine: Engine, area: int) -> Any:
 def frame_turn(engine: Engine, length: float) -> float:
     """Turning with the machines keeps voltages still off nominal, and so keeps factors fresh."""
     sources = engine.sources
-    for source in range(len(sources.bus)):
-        if sources.infinite[source] and engine.devices.data[sources.online_slot[source]]:
-            return 0.0
+    for row in range(len(sources.row_start) - 1):
+        first = sources.row_start[row]
+        for source in range(
+            first, sources.row_start[row + 1] if sources.infinite[first] else first
+        ):
+            if engine.devices.data[sources.online_slot[source]]:
+                return 0.0
     slip, _ = mean_slip(engine, engine.equations.start, EVERYWHERE)
     return float(math.tau * engine.options.frequency * slip * length)
 
 
 @compiled
-def update_meters(engine: Engine, earlier: Meters, old_x: Any, length: float, turn: float) -> None:
-    """Move the meters on from an earlier point to x."""
-    turn_frame(engine, earlier, turn)
-    meter_buses(engine, earlier, old_x, length, turn, (0, meter_rows(engine)))
+def hold_meters(engine: Engine) -> None:
+    """Ahead of a trial that moves them."""
+    if not engine.held.is_in_use:
+        copy_meters(engine.meters, engine.held)
+        engine.held.is_in_use = True
 
 
 @compiled
-def turn_frame(engine: Engine, earlier: Meters, turn: float) -> None:
+def update_meters(engine: Engine, earlier: Any, old_x: Any, length: float, turn: float) -> None:
+    """Move the meters on from an earlier point to x."""
+    turn_frame(engine, earlier, turn)
+    meter_buses(engine, earlier, old_x, length, turn, (0, engine.equations.first_device))
+
+
+@compiled
+def turn_frame(engine: Engine, earlier: Any, turn: float) -> None:
     """A compensated sum, since a day off nominal adds millions of nearly equal turns."""
     added = turn - earlier.frame_error
     frame = earlier.frame + added
@@ -109,22 +134,16 @@ def turn_frame(engine: Engine, earlier: Meters, turn: float) -> None:
 
 
 @compiled
-def meter_rows(engine: Engine) -> int:
-    """Of lanes. The last may be short."""
-    return (len(engine.network.live) + LANES - 1) // LANES
-
-
-@compiled
 def meter_buses(
-    engine: Engine, earlier: Meters, old_x: Any, length: float, turn: float, rows: tuple[int, int]
+    engine: Engine, earlier: Any, old_x: Any, length: float, turn: float, rows: tuple[int, int]
 ) -> None:
-    """The lag is exact for an angle that moves evenly in between, or jumps at an event."""
+    """For those rows of x. The lag is exact for an angle that moves evenly, or jumps at once."""
     meters, buses = engine.meters, len(engine.network.live)
     lost = -math.expm1(-length / FREQUENCY_LAG)
     gain = lost / length if length > 0 else 1.0 / FREQUENCY_LAG
     faded = -math.expm1(-length / ROCOF_LAG)
     rate_gain = faded / length if length > 0 else 1.0 / ROCOF_LAG
-    for row in range(rows[0], rows[1]):
+    for row in range(rows[0] // 2, (rows[1] + 1) // 2):
         if (row + 1) * LANES <= buses:
             old, new = _parts(old_x, row), _parts(engine.devices.x, row)
             along, across = old[0] * new[0] + old[1] * new[1], old[0] * new[1] - old[1] * new[0]
@@ -178,7 +197,7 @@ def _small_arc(tangent: Any) -> Any:
 
 
 @compiled
-def copy_meters(source: Meters, target: Meters) -> None:
+def copy_meters(source: Any, target: Any) -> None:
     target.frame, target.frame_error = source.frame, source.frame_error
     _copy(source.angle, target.angle)
     _copy(source.angle_rate, target.angle_rate)

@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from gridoxide.assembly import join
+from gridoxide.assembly import join, outdate_row
 from gridoxide.engine.grid.branches import branch_item, is_closed, two_port_of
 from gridoxide.engine.grid.loads import added_admittance, load_admittance, tell_device
 from gridoxide.engine.readout.journal import ISLAND_DEAD, notify
 from gridoxide.engine.shelves import GRID
-from gridoxide.engine.solve.factors import discard_factors
+from gridoxide.engine.solve.factors import discard_factors, outdate_network
 from gridoxide.engine.state import Engine, Network
 from gridoxide.native import (
     LANES,
+    Floats,
     after,
     block,
     blocks,
@@ -19,13 +20,19 @@ from gridoxide.native import (
     lanes,
     pair,
     pairs,
+    spread,
 )
 
 
 @compiled
 def _put_block(engine: Engine, block: int, admittance: Any) -> None:
+    entries = pairs(engine.network.entries)
+    if entries[block][0] == admittance[0] and entries[block][1] == admittance[1]:
+        return
     engine.changed[GRID] = 1
-    pairs(engine.network.entries)[block] = admittance
+    entries[block] = admittance
+    outdate_row(engine.factors.outer, engine.system.block_row[block])
+    outdate_network(engine)
     columns = pairs(engine.system.segment)
     columns[2 * block] = admittance
     columns[2 * block + 1] = pair(-admittance[1], admittance[0])
@@ -66,6 +73,8 @@ def rebuild(engine: Engine) -> None:
         engine.devices.data[mirrors.slot[mirror]] = item
     for bus in range(buses):
         refresh_bus(engine, bus)
+    engine.changed[GRID] = 1
+    outdate_network(engine)
     _find_dead_buses(engine)
     for load in range(len(engine.loads.bus)):
         tell_device(engine, load)
@@ -105,6 +114,8 @@ def _find_dead_buses(engine: Engine) -> None:
             network.island_size[island] += 1
         network.live[bus] = live
         network.dead_count += not live
+        if system.kept[2 * bus] != live:
+            outdate_row(engine.factors.outer, bus)
         for row in range(2 * bus, 2 * bus + 2):
             system.kept[row] = live
             system.boundary[row] = not live
@@ -116,7 +127,7 @@ def _find_dead_buses(engine: Engine) -> None:
 @compiled
 def zero_dead_voltages(engine: Engine) -> None:
     voltage = pairs(engine.devices.x)
-    for bus in range(len(engine.network.live)):
+    for bus in range(len(engine.network.live) if engine.network.dead_count else 0):
         if not engine.network.live[bus]:
             voltage[bus] = pair(0.0, 0.0)
 
@@ -140,3 +151,32 @@ def network_currents(engine: Engine) -> None:
         both = complex_product(mutual[branch], block(far[0], far[1], near[0], near[1]))
         current[first] -= pair(both[0], both[1])
         current[second] -= pair(both[2], both[3])
+
+
+@compiled
+def middle_bus_row(rows: int) -> int:
+    """The halves meet at an even row of lanes, since a row of meters needs two."""
+    return rows // 4 * 2
+
+
+@compiled
+def first_bus_row(engine: Engine, half: int) -> int:
+    rows = engine.equations.first_device
+    return rows if half == 2 else half * middle_bus_row(rows)
+
+
+@compiled
+def clear_currents(engine: Engine, half: int) -> None:
+    vector = lanes(engine.newton.vector)
+    for row in range(first_bus_row(engine, half), first_bus_row(engine, half + 1)):
+        vector[row] = spread(0.0, vector)
+
+
+@compiled
+def driving_currents(engine: Engine, x: Floats, half: int) -> None:
+    """After `clear_currents`: as `network_currents`, where the other buses are in balance."""
+    network = engine.network
+    admittance, voltage, current = pairs(network.entries), pairs(x), pairs(engine.newton.vector)
+    for each in range(network.driving_start[half], network.driving_start[half + 1]):
+        entry, column = network.driving_entry[each], network.driving_column[each]
+        current[network.driving_row[each]] -= complex_product(admittance[entry], voltage[column])

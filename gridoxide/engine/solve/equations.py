@@ -1,17 +1,31 @@
 """The one residual of a step or an event, and its Jacobian."""
 
+import math
+
 from gridoxide.assembly import (
+    INNER_BACKWARD,
+    INNER_FORWARD,
+    OUTER_FORWARD,
     balance,
     begin_factoring,
     collect,
     factor_inner,
     find_tie_flows,
     finish_factoring,
+    join_halves,
 )
 from gridoxide.engine.shelves import FACTORS
 from gridoxide.engine.solve.factors import begin_account, choose_factors
-from gridoxide.engine.solve.halves import EVALUATE, FACTOR, do_both
-from gridoxide.engine.solve.sweeps import fill_weights, largest_or_nan
+from gridoxide.engine.solve.halves import (
+    BEGIN_LEAD,
+    END_LEAD,
+    EVALUATE,
+    EVALUATE_DRIVING,
+    FACTOR,
+    do_both,
+    solve_stages,
+)
+from gridoxide.engine.solve.sweeps import fill_weights, largest_or_nan, largest_reported
 from gridoxide.engine.state import Engine
 from gridoxide.native import Floats, call, compiled, lanes, larger, pairs, spread
 
@@ -40,6 +54,7 @@ def choose_step(engine: Engine, length: float, implicit_share: float, turn: floa
     equations = engine.equations
     equations.is_weighed &= equations.new_weight == implicit_share * length
     equations.length, equations.turn, equations.is_damped = length, turn, False
+    equations.has_history = False
     equations.new_weight, equations.old_weight = (
         implicit_share * length,
         (1.0 - implicit_share) * length,
@@ -56,13 +71,35 @@ def weigh_rows(engine: Engine, length: float, implicit_share: float, turn: float
 @compiled
 def residual(engine: Engine) -> float:
     """Fill Newton's vector, and return its largest magnitude: NaN unless all of it is finite."""
-    do_both(engine, EVALUATE)
-    engine.journal.observed = 0
-    _balance_buses(engine)
+    return residual_of(engine, False)
+
+
+@compiled
+def residual_of(engine: Engine, is_balanced: bool) -> float:
+    """As `residual`. If `is_balanced`, that of each bus with no device or tie is known to be 0."""
+    do_both(engine, EVALUATE_DRIVING if is_balanced else EVALUATE)
+    engine.journal.observed = engine.newton.has_currents = False
+    collect(engine.system, engine.newton.vector)
+    _balance_buses(engine, engine.devices.x)
     newton = engine.newton
+    newton.device_residual = largest_reported(engine)
     newton.bus_residual = _largest_bus_residual(engine)
     poison = 0.0 * (newton.bus_residual + newton.device_residual)
     return max(newton.bus_residual, newton.device_residual) + poison
+
+
+@compiled
+def lead(engine: Engine) -> float:
+    """Correct x, of which only the devices are predicted. Returns how far it was out: the largest
+    of the devices' residuals, and of the corrections to their voltages and currents."""
+    do_both(engine, BEGIN_LEAD)
+    _balance_buses(engine, engine.equations.start)
+    join_halves(engine.system, engine.factors, engine.newton.vector, INNER_FORWARD)
+    solve_stages(engine, OUTER_FORWARD, INNER_BACKWARD, True)
+    do_both(engine, END_LEAD)
+    engine.journal.observed, engine.newton.has_currents = 0, True
+    engine.counts.newton_iterations += 1
+    return largest_reported(engine)
 
 
 @compiled
@@ -76,15 +113,14 @@ def _largest_bus_residual(engine: Engine) -> float:
 
 
 @compiled
-def _balance_buses(engine: Engine) -> None:
+def _balance_buses(engine: Engine, x: Floats) -> None:
     system, vector = engine.system, engine.newton.vector
-    collect(system, vector)
     balances, kept, ties = pairs(vector), pairs(system.kept), system.ties
     for bus in range(len(kept) if engine.network.dead_count else 0):
         balances[bus] *= kept[bus]
     if len(ties.point):
         find_tie_flows(system, vector)
-        balance(system, vector, engine.devices.x)
+        balance(system, vector, x)
         # The vector is what the correction must supply, which for x − x_root is its negative.
         for member in range(len(ties.point)):
             if ties.root[member] != member:
@@ -114,10 +150,12 @@ def refactor_devices(engine: Engine) -> None:
 @compiled
 def refactor(engine: Engine) -> None:
     _fill_jacobian(engine)
+    growth = math.inf
     if begin_factoring(engine.system, engine.factors):
         do_both(engine, FACTOR)
-        finish_factoring(engine.factors)
+        growth = finish_factoring(engine.factors)
     engine.newton.stale = False
     engine.kept.weight[engine.factors.chosen] = engine.equations.new_weight
+    engine.kept.growth[engine.factors.chosen] = growth
     begin_account(engine)
     engine.counts.factorizations += 1

@@ -1,5 +1,7 @@
 """Keeps several sets of factors, so that an input or a step cut short does not cost the step's."""
 
+import math
+
 from gridoxide.engine.state import Engine
 from gridoxide.native import compiled
 
@@ -14,6 +16,8 @@ FACTORISATION_COST = 3
 # Moving inputs and limits cost iterations that no new factors would save. So waste is counted
 # from the best running mean, beyond some scatter. That mean sinks, for new factors to be tried.
 MEAN_SHARE, SCATTER, SINKING = 0.25, 0.5, 0.005
+# A solve leaves a residual of about 1e-16 times its right side and the factors' multipliers.
+MOST_ROUNDED = 1e7
 
 
 @compiled
@@ -51,6 +55,22 @@ def discard_factors(engine: Engine) -> None:
     for each in range(SETS):
         engine.kept.weight[each] = UNUSABLE
     engine.newton.stale = True
+
+
+@compiled
+def outdate_network(engine: Engine) -> None:
+    """An admittance has changed. The factors may still serve, but are no longer exact for it."""
+    for each in range(SETS):
+        engine.kept.growth[each] = math.inf
+    engine.equations.is_balanced = engine.newton.is_balanced = False
+    engine.network.changed_at = engine.clock.tick
+
+
+@compiled
+def holds_network(engine: Engine, size: float) -> bool:
+    """Whether a solve for a residual of that size leaves none at the buses with no device."""
+    is_exact = size * engine.kept.growth[engine.factors.chosen] < MOST_ROUNDED
+    return bool(is_exact and not engine.factors.unsafe)
 
 
 @compiled

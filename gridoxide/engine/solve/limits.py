@@ -26,8 +26,8 @@ def converge_within_limits(engine: Engine, tolerance: float) -> int:
         if _switch(engine, rounds < RELEASING_ROUNDS) <= tolerance:
             break
         rounds += 1
-    if engine.equations.length > 0:
-        project(engine)
+    for each in range(engine.limits.touched_count if engine.equations.length > 0 else 0):
+        _project_row(engine, engine.limits.touched[each])
     return DONE
 
 
@@ -92,23 +92,29 @@ def _latch(engine: Engine, limit: int, side: float) -> None:
         time = equations.time_constant[position]
         equations.mass[position] = 0.0 if side else time
         equations.weight[position] = time + equations.new_weight if side else equations.new_weight
-        equations.history[position] = (
-            0.0 if side else equations.old_weight * old_rates(equations)[position]
-        )
 
 
 @compiled
 def _switch(engine: Engine, may_release: bool) -> float:
-    """Latch and release. Returns the furthest that this would move a state."""
+    """Latch and release, and list the rows that touch a limit.
+
+    Returns the furthest that this would move a state.
+    """
     limits, equations, devices = engine.limits, engine.equations, engine.devices
     bounds, furthest = lanes(devices.bounds), 0.0
     zero, margin = spread(0.0, bounds), spread(MARGIN, bounds)
+    limits.touched_count = 0
     for row in range(len(limits.row_is_latched)):
         first = limits.row_start[row]
         at, slot = limits.position[first] // LANES, limits.bounds_slot[first] // LANES
         value, low, high = lanes(devices.x)[at], bounds[slot], bounds[slot + 1]
         distance = larger(value - high, low - value)
-        if _is_latched(engine, row):
+        is_latched = _is_latched(engine, row)
+        if all_below(distance, zero) and not is_latched:
+            continue
+        limits.touched[limits.touched_count] = row
+        limits.touched_count += 1
+        if is_latched:
             # It stays latched only if the free equation would carry the state past the bound.
             side, pull = _sides(engine, row), equations.new_weight * bounds[slot + 2]
             pull += equations.old_weight * lanes(old_rates(equations))[at]
@@ -128,14 +134,18 @@ def _switch(engine: Engine, may_release: bool) -> float:
 
 @compiled
 def project(engine: Engine) -> None:
+    for row in range(len(engine.limits.row_is_latched)):
+        _project_row(engine, row)
+
+
+@compiled
+def _project_row(engine: Engine, row: int) -> None:
     limits, x, bounds = engine.limits, lanes(engine.devices.x), lanes(engine.devices.bounds)
-    zero = spread(0.0, x)
-    for row in range(len(limits.row_is_latched)):
-        first = limits.row_start[row]
-        at, slot = limits.position[first] // LANES, limits.bounds_slot[first] // LANES
-        side, low, high = _sides(engine, row), bounds[slot], bounds[slot + 1]
-        value = where_below(x[at], low, low, x[at])
-        value = where_below(side, zero, low, where_below(high, value, high, value))
-        value = where_below(zero, side, high, value)
-        # A spare lane stands still.
-        x[at] = where_below(zero, lanes(engine.equations.is_state)[at], value, x[at])
+    first, zero = limits.row_start[row], spread(0.0, x)
+    at, slot = limits.position[first] // LANES, limits.bounds_slot[first] // LANES
+    side, low, high = _sides(engine, row), bounds[slot], bounds[slot + 1]
+    value = where_below(x[at], low, low, x[at])
+    value = where_below(side, zero, low, where_below(high, value, high, value))
+    value = where_below(zero, side, high, value)
+    # A spare lane stands still.
+    x[at] = where_below(zero, lanes(engine.equations.is_state)[at], value, x[at])

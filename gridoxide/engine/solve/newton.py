@@ -6,12 +6,14 @@ from gridoxide.assembly import solve_inner
 from gridoxide.engine.solve.equations import (
     copy_vector,
     correct,
+    lead,
     refactor,
     refactor_devices,
     residual,
+    residual_of,
 )
-from gridoxide.engine.solve.factors import begin_account, has_aged
-from gridoxide.engine.solve.halves import CORRECT, do_both, solve_vector
+from gridoxide.engine.solve.factors import begin_account, has_aged, holds_network
+from gridoxide.engine.solve.halves import CORRECT, PREDICT_AGAIN, do_both, solve_vector
 from gridoxide.engine.solve.relaxation import relax
 from gridoxide.engine.solve.solutions import is_lost
 from gridoxide.engine.solve.sweeps import largest_change
@@ -44,31 +46,35 @@ def converge(engine: Engine, tolerance: float, is_retry: bool) -> int:
     newton = engine.newton
     if newton.relaxes:
         relax(engine, tolerance)
-    before, factored, local_tries = residual(engine), 0, 0
+    leads, factored, local_tries = newton.leads, 0, 0
+    newton.is_balanced = (
+        leads or newton.starts_balanced or (is_retry and newton.is_balanced and not newton.relaxes)
+    )
+    newton.leads = newton.starts_balanced = False
+    before = lead(engine) if leads else residual_of(engine, newton.is_balanced)
     blames_devices = is_retry and _blames_devices(engine, tolerance)
     for iteration in range(1, MOST_ITERATIONS + 1):
-        if not math.isfinite(before):
+        is_led, fresh = leads and iteration == 1, newton.stale
+        if not (is_led or math.isfinite(before)):
             break
-        fresh = newton.stale
         is_local = blames_devices and newton.bus_residual <= tolerance and not fresh
         if fresh:
             refactor(engine)
             factored += 1
             if is_lost(engine):
                 break
-        if is_local:
-            solve_inner(engine.system, engine.factors, newton.vector)
-        elif not solve_vector(engine):
+        if not (is_led or _solve(engine, before, is_local)):
             newton.worst, newton.stale = engine.factors.weakest, True
             return SINGULAR
-        # What was within the tolerance before a correction needs no second look after it.
-        if before <= tolerance and engine.equations.length >= SHORTEST_SHARE * engine.clock.step:
-            do_both(engine, CORRECT)
-            engine.counts.newton_iterations += 1
+        if _is_last(engine, before, tolerance, is_led):
+            if not is_led:
+                do_both(engine, CORRECT)
+                engine.counts.newton_iterations += 1
             _keep_account(engine, iteration, blames_devices)
             return DONE
-        correct(engine)
-        after = residual(engine)
+        if not is_led:
+            correct(engine)
+        after = residual_of(engine, newton.is_balanced)
         is_slow = not after <= SLOW * before  # a NaN is slow too
         is_done = after <= tolerance or (not is_slow and _is_close(engine, before, tolerance))
         if is_done or (fresh and is_slow and _is_round_off(engine)):
@@ -84,11 +90,33 @@ def converge(engine: Engine, tolerance: float, is_retry: bool) -> int:
                 refactor_devices(engine)
         elif not (is_passed_on and math.isfinite(after)):
             if not after < before:
-                after = _go_back(engine, before, after, factored if fresh else 0)
+                after = _go_back(engine, before, after, factored if fresh else 0, is_led)
             newton.stale = not after <= SLOW * before
         before = after
     newton.worst, newton.stale = _worst_position(newton), True
     return NEWTON_FAILED
+
+
+@compiled
+def _solve(engine: Engine, size: float, is_local: bool) -> bool:
+    """For a residual of that size. False if the rows are singular."""
+    newton = engine.newton
+    if is_local:
+        solve_inner(engine.system, engine.factors, newton.vector)
+        return True
+    is_solved = solve_vector(engine, newton.is_balanced)
+    newton.is_balanced = engine.options.skips_passive and holds_network(engine, size)
+    return is_solved
+
+
+@compiled
+def _is_last(engine: Engine, before: float, tolerance: float, is_led: bool) -> bool:
+    """What was within the tolerance before a correction needs no second look after it.
+
+    But the currents through ties come from a residual, and a lead has none.
+    """
+    is_long = engine.equations.length >= SHORTEST_SHARE * engine.clock.step
+    return before <= tolerance and is_long and not (is_led and len(engine.system.ties.point) > 0)
 
 
 @compiled
@@ -109,8 +137,12 @@ def _is_close(engine: Engine, before: float, tolerance: float) -> bool:
 
 
 @compiled
-def _go_back(engine: Engine, before: float, after: float, fresh_steps: int) -> float:
+def _go_back(engine: Engine, before: float, after: float, fresh_steps: int, is_led: bool) -> float:
     """After a correction that has made the residual worse. Returns the residual then."""
+    engine.newton.is_balanced = False
+    if is_led:
+        do_both(engine, PREDICT_AGAIN)
+        return residual(engine)
     if fresh_steps == 0:
         copy_vector(engine.newton.before, engine.devices.x)
         return residual(engine)

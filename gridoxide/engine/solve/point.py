@@ -2,11 +2,12 @@
 
 from gridoxide.assembly import distribute
 from gridoxide.engine.events.ramps import follow_ramps
-from gridoxide.engine.grid.meters import copy_meters, frame_turn, turn_frame, update_meters
+from gridoxide.engine.grid.meters import copy_meters, frame_turn, hold_meters, turn_frame
 from gridoxide.engine.grid.network import zero_dead_voltages
 from gridoxide.engine.readout.journal import COLLAPSE, notify
 from gridoxide.engine.solve.equations import choose_step, copy_vector, residual, weigh_rows
-from gridoxide.engine.solve.halves import KEEP, LEARN_AND_KEEP, METER, PREDICT, do_both
+from gridoxide.engine.solve.halves import KEEP, METER, PREDICT, PREDICT_DEVICES, do_both
+from gridoxide.engine.solve.lead import may_lead, may_start_balanced
 from gridoxide.engine.solve.limits import accept_limits, converge_within_limits, release_turned
 from gridoxide.engine.solve.predictor import make_room
 from gridoxide.engine.solve.small_changes import guess_jump
@@ -33,10 +34,14 @@ def try_step(engine: Engine, length: float, tolerance: float) -> int:
     recall_delays(engine, length)
     choose_step(engine, length, implicit_share, turn)
     if not (damps and implicit_share < 1 and begin_damped_step(engine)):
-        do_both(engine, PREDICT)
+        engine.newton.leads = may_lead(engine)
+        do_both(engine, PREDICT_DEVICES if engine.newton.leads else PREDICT)
+        engine.equations.is_weighed = 1
     status = _solve_near(engine, engine.equations.start, tolerance)
-    if status == DONE:
-        turn_frame(engine, engine.accepted, turn)
+    # Only a relay reads the meters at a trial point. Otherwise they move once, on acceptance.
+    if status == DONE and (len(engine.conditions.sign) > 0 or engine.held.is_in_use):
+        hold_meters(engine)
+        turn_frame(engine, engine.held, turn)
         do_both(engine, METER)
     return status
 
@@ -54,6 +59,7 @@ def try_instant(engine: Engine) -> int:
     status = -1
     if not (eases and engine.commands.pending == SWITCHING):
         _back_to_start(engine, True)
+        engine.newton.starts_balanced = may_start_balanced(engine)
         status = _solve_near(engine, engine.equations.start, engine.options.tolerance)
     if eases and status != DONE:
         status = _ease_in(engine)
@@ -68,7 +74,6 @@ def try_instant(engine: Engine) -> int:
         for row in range(equations.first_device, len(x)):
             x[row] = is_state[row] * start[row] + (x[row] - is_state[row] * x[row])
         release_turned(engine)
-        update_meters(engine, engine.accepted, equations.start, 0.0, 0.0)
     return status
 
 
@@ -94,7 +99,7 @@ def _solve_near(engine: Engine, earlier: Floats, tolerance: float) -> int:
 @compiled
 def _back_to_start(engine: Engine, guesses: bool) -> None:
     copy_vector(engine.equations.start, engine.devices.x)
-    if guesses:
+    if guesses and not may_start_balanced(engine):
         guess_jump(engine)
     zero_dead_voltages(engine)
     distribute(engine.system, engine.devices.x)
@@ -122,20 +127,28 @@ def _ease_in(engine: Engine) -> int:
 def accept(engine: Engine, length: float) -> None:
     """The predictor learns from a step that `is_smooth` has been set for."""
     past = engine.predictor
-    do_both(engine, LEARN_AND_KEEP if past.is_smooth and make_room(engine, length) else KEEP)
-    past.is_smooth = False
+    past.is_smooth = past.is_smooth and make_room(engine, length)
+    if not engine.held.is_in_use:
+        turn_frame(engine, engine.meters, engine.equations.turn)
+    do_both(engine, KEEP)
+    past.is_smooth = engine.held.is_in_use = False
+    engine.equations.is_balanced = engine.newton.is_balanced
+    engine.equations.has_currents = engine.newton.has_currents
     accept_limits(engine)
     if memorise(engine, length) and length == 0:
         # The next step starts from the rates, which must know of a latch that an event has set.
         residual(engine)
         copy_vector(engine.devices.rates, engine.equations.start_rates)
+        engine.equations.has_currents = False
 
 
 @compiled
 def abandon(engine: Engine) -> None:
     """Return to the accepted point, so that no trial value or NaN can be read."""
     copy_vector(engine.equations.start, engine.devices.x)
-    copy_meters(engine.accepted, engine.meters)
+    if engine.held.is_in_use:
+        copy_meters(engine.held, engine.meters)
+        engine.held.is_in_use = False
     for limit in range(len(engine.limits.side)):
         engine.devices.data[engine.limits.side_slot[limit]] = engine.limits.side[limit]
     follow_ramps(engine, engine.clock.time)

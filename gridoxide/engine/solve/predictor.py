@@ -1,12 +1,15 @@
 """Extrapolates the last few points, so that one Newton correction is usually enough."""
 
-from gridoxide.engine.solve.sweeps import DEVICES, rows_of
+from gridoxide.engine.grid.meters import meter_buses
+from gridoxide.engine.solve.sweeps import bus_rows, device_rows
 from gridoxide.engine.state import Engine, Predictor
-from gridoxide.native import compiled, lanes
+from gridoxide.native import compiled, lanes, narrow_lanes
 
 SLOPES = 3
 # Over less than this share of a step, a slope is mostly Newton's own error.
 SHORTEST_SHARE = 0.05
+# So many rows stay in the nearest cache from one pass over them to the next.
+NEAR_ROWS = 64
 
 
 @compiled
@@ -29,12 +32,13 @@ def _weights(past: Predictor, length: float) -> tuple[float, float, float]:
 
 
 @compiled
-def predict(engine: Engine, half: int) -> None:
+def predict(engine: Engine, span: tuple[int, int]) -> None:
     past = engine.predictor
     slots, weights = _slots(past), _weights(past, engine.equations.length)
-    x, start, slopes = lanes(engine.devices.x), lanes(engine.equations.start), lanes(past.slopes)
-    rows, (begin, end) = len(x), rows_of(engine, half)
-    for row in range(begin, end):
+    x, start = lanes(engine.devices.x), lanes(engine.equations.start)
+    slopes = narrow_lanes(past.slopes)
+    rows = len(x)
+    for row in range(span[0], span[1]):
         bend = weights[2] * slopes[slots[2] * rows + row]
         bend += weights[1] * slopes[slots[1] * rows + row]
         x[row] = start[row] + (weights[0] * slopes[slots[0] * rows + row] + bend)
@@ -49,7 +53,8 @@ def _straighten(engine: Engine, length: float) -> None:
     """
     past, over_length = engine.predictor, 1.0 / length
     slots, weights = _slots(past), _weights(past, length)
-    x, start, slopes = lanes(engine.devices.x), lanes(engine.equations.start), lanes(past.slopes)
+    x, start = lanes(engine.devices.x), lanes(engine.equations.start)
+    slopes = narrow_lanes(past.slopes)
     rows = len(x)
     for row in range(rows):
         last, earlier = slots[0] * rows + row, slots[1] * rows + row
@@ -77,13 +82,33 @@ def make_room(engine: Engine, length: float) -> bool:
 
 
 @compiled
-def learn_and_keep(engine: Engine, half: int) -> None:
-    """As `keep_point`, and in the same pass take the slope that `make_room` has prepared for."""
-    past, (begin, end) = engine.predictor, rows_of(engine, half)
-    x, start, slopes = lanes(engine.devices.x), lanes(engine.equations.start), lanes(past.slopes)
-    first, over_length = past.newest * len(x), 1.0 / past.lengths[past.newest]
-    for row in range(begin, end):
-        slopes[first + row] = (x[row] - start[row]) * over_length
+def keep_point(engine: Engine, half: int) -> None:
+    """Make x the start. Meters that a trial has not moved on are moved now."""
+    equations, (first, stop) = engine.equations, bus_rows(engine, half)
+    for begin in range(first, stop, NEAR_ROWS):
+        rows = begin, min(begin + NEAR_ROWS, stop)
+        if not engine.held.is_in_use:
+            length, turn = equations.length, equations.turn
+            meter_buses(engine, engine.meters, equations.start, length, turn, rows)
+        _keep_rows(engine, rows)
+    first, stop = device_rows(engine, half)
+    _keep_rows(engine, (first, stop))
+    for row in range(first, stop):
+        lanes(equations.start_rates)[row] = lanes(engine.devices.rates)[row]
+
+
+@compiled
+def _keep_rows(engine: Engine, rows: tuple[int, int]) -> None:
+    """After a smooth step, also take the slope that `make_room` has prepared for."""
+    past = engine.predictor
+    x, start = lanes(engine.devices.x), lanes(engine.equations.start)
+    slopes = narrow_lanes(past.slopes)
+    first, over_length, learns = (
+        past.newest * len(x),
+        1.0 / past.lengths[past.newest],
+        past.is_smooth,
+    )
+    for row in range(rows[0], rows[1]):
+        if learns:
+            slopes[first + row] = (x[row] - start[row]) * over_length
         start[row] = x[row]
-        if half == DEVICES:
-            lanes(engine.equations.start_rates)[row] = lanes(engine.devices.rates)[row]

@@ -41,7 +41,7 @@ def _settle(engine: Engine, tolerance: float) -> bool:
         if not tolerance < size < math.inf:
             return size <= tolerance
         reach = _factor_stably(engine, reach)
-        if not solve_vector(engine):
+        if not solve_vector(engine, False):
             break
         turns_back = iteration > 0 and _along_last_move(engine) < 0
         allowed = _move(engine, reach / (1 + reach), allowed, turns_back)
@@ -63,7 +63,7 @@ def _cross_noses(engine: Engine, tolerance: float) -> None:
         if not tolerance < residual(engine) < math.inf:
             break
         refactor(engine)
-        if not solve_vector(engine):
+        if not solve_vector(engine, False):
             break
         sign = -1.0 if is_reversed(engine) else 1.0
         allowed = _move(

@@ -4,10 +4,11 @@ Such a change makes the algebraic rows jump, and turns the slopes of the states.
 """
 
 from gridoxide.engine.shelves import INPUTS
+from gridoxide.engine.solve.lead import may_start_balanced
 from gridoxide.engine.solve.predictor import SLOPES
 from gridoxide.engine.solve.sweeps import largest_lane
 from gridoxide.engine.state import ANALOGUE, Engine
-from gridoxide.native import compiled, lanes, larger, spread
+from gridoxide.native import compiled, lanes, larger, narrow_lanes, spread
 
 # A jump is guessed only if the last guess missed by less than this share of its jump.
 MOST_MISS = 0.5
@@ -27,7 +28,9 @@ def guess_jump(engine: Engine) -> None:
 def learn_change(engine: Engine, largest_jump: float) -> None:
     """At a solved instant, before it is accepted. `largest_jump` is that of any bus's voltage."""
     past = engine.predictor
-    if _follows_steps(engine):
+    if may_start_balanced(engine):
+        past.trusts_jump = False
+    elif _follows_steps(engine):
         _keep_jump(engine, largest_jump)
     if past.known == SLOPES:
         _turn_slopes(engine)
@@ -60,7 +63,7 @@ def _keep_jump(engine: Engine, largest_jump: float) -> None:
 @compiled
 def _turn_slopes(engine: Engine) -> None:
     equations, rates = engine.equations, lanes(engine.devices.rates)
-    slopes = lanes(engine.predictor.slopes)
+    slopes = narrow_lanes(engine.predictor.slopes)
     # A fast lag does not keep its first slope for a whole step.
     half_step = spread(0.5 * engine.clock.step, rates)
     for row in range(equations.first_device, len(rates)):

@@ -1,17 +1,45 @@
-"""Passes over the vector of unknowns, in two halves: the buses' rows, and the devices'."""
+"""Passes over the vector of unknowns. Each half has some of the buses and some of the devices."""
 
 from typing import Any
 
-from gridoxide.engine.state import ALGEBRAIC_ROW, ANGLE_ROW, STATE_ROW, Engine, StepEquations
-from gridoxide.native import LANES, Floats, call, compiled, lanes, larger, spread
-
-BUSES, DEVICES = 0, 1
+from gridoxide.engine.grid.network import first_bus_row
+from gridoxide.engine.state import (
+    ALGEBRAIC_ROW,
+    ANGLE_ROW,
+    STATE_ROW,
+    TERMINAL_ROW,
+    Engine,
+    StepEquations,
+)
+from gridoxide.native import LANES, Floats, call, compiled, lanes, larger, spread, where_below
 
 
 @compiled
-def rows_of(engine: Engine, half: int) -> tuple[int, int]:
-    first_device = engine.equations.first_device
-    return (0, first_device) if half == BUSES else (first_device, len(lanes(engine.devices.x)))
+def bus_rows(engine: Engine, half: int) -> tuple[int, int]:
+    return first_bus_row(engine, half), first_bus_row(engine, half + 1)
+
+
+@compiled
+def device_rows(engine: Engine, half: int) -> tuple[int, int]:
+    starts = engine.factors.inner.vector_start
+    return int(starts[half]), int(starts[half + 1])
+
+
+@compiled
+def report_size(engine: Engine, half: int, size: float) -> None:
+    engine.newton.sizes[half * LANES] = size
+
+
+@compiled
+def reported_size(engine: Engine, half: int) -> float:
+    return float(engine.newton.sizes[half * LANES])
+
+
+@compiled
+def largest_reported(engine: Engine) -> float:
+    """NaN unless both are finite."""
+    first, second = reported_size(engine, 0), reported_size(engine, 1)
+    return max(first, second) + 0.0 * (first + second)
 
 
 @compiled
@@ -50,83 +78,90 @@ def old_rates(equations: StepEquations) -> Floats:
 @compiled
 def fill_weights(engine: Engine) -> None:
     equations = engine.equations
-    new_weight, is_state = equations.new_weight, lanes(equations.is_state)
-    for row in range(equations.first_device, len(is_state)):
-        lanes(equations.mass)[row] = lanes(equations.time_constant)[row]
-        lanes(equations.weight)[row] = (
-            new_weight * is_state[row] + lanes(equations.is_algebraic)[row]
-        )
-        lanes(equations.history)[row] = spread(0.0, is_state)
     equations.is_weighed = 0
-    _fill_history(equations)
+    weigh_step(engine, (equations.first_device, len(lanes(equations.start))))
 
 
 @compiled
-def weigh_step(engine: Engine) -> None:
-    """As `fill_weights`, for a fixed step. After a like one, only the history is new."""
-    if engine.equations.is_weighed:
-        _fill_history(engine.equations)
-    else:
-        fill_weights(engine)
-    engine.equations.is_weighed = 1
+def weigh_step(engine: Engine, rows: tuple[int, int]) -> None:
+    """Unless the last step has left them right."""
+    equations = engine.equations
+    for row in range(rows[0], rows[0] if equations.is_weighed else rows[1]):
+        lanes(equations.mass)[row] = lanes(equations.time_constant)[row]
+        states = equations.new_weight * lanes(equations.is_state)[row]
+        lanes(equations.weight)[row] = states + lanes(equations.is_algebraic)[row]
 
 
 @compiled
-def _fill_history(equations: StepEquations) -> None:
-    old_weight, turn, rates = equations.old_weight, equations.turn, lanes(old_rates(equations))
-    for row in range(equations.first_device, len(rates)):
-        if equations.row_kind[row] >= STATE_ROW:
-            carried = old_weight * lanes(equations.is_state)[row] * rates[row]
-            if equations.row_kind[row] == ANGLE_ROW:
-                carried -= turn * lanes(equations.is_angle)[row]
-            lanes(equations.history)[row] = carried
+def _old_share(equations: StepEquations) -> float:
+    return equations.old_weight / equations.new_weight if equations.new_weight > 0 else 0.0
 
 
 @compiled
-def device_residuals(engine: Engine) -> None:
-    devices, equations = engine.devices, engine.equations
-    for batch in range(len(devices.evaluate)):
-        call(devices.evaluate[batch], devices, batch)
+def _history(equations: StepEquations, row: int, old_weights: Any, rates: Floats) -> Any:
+    """Of a row with states. A latched one has no mass, and no history."""
+    carried = old_weights * lanes(rates)[row]
+    if equations.row_kind[row] == ANGLE_ROW:
+        carried -= equations.turn * lanes(equations.is_angle)[row]
+    zero = spread(0.0, lanes(rates))
+    return where_below(zero, lanes(equations.mass)[row], carried, zero)
+
+
+@compiled
+def device_residuals(engine: Engine, half: int) -> None:
+    """Reports the largest."""
+    devices, equations, pieces = engine.devices, engine.equations, engine.pieces
+    for piece in range(pieces.start[half], pieces.start[half + 1]):
+        call(devices.evaluate[pieces.batch[piece]], devices, len(devices.evaluate) + piece)
     vector, x, start = lanes(engine.newton.vector), lanes(devices.x), lanes(equations.start)
     largest = poison = spread(0.0, x)
-    for row in range(equations.first_device, len(vector)):
+    first, stop = device_rows(engine, half)
+    share, old, has_history = _old_share(equations), old_rates(equations), equations.has_history
+    for row in range(first, stop):
         kind, weight = equations.row_kind[row], lanes(equations.weight)[row]
         if kind >= STATE_ROW:
-            driven = weight * lanes(devices.rates)[row] + lanes(equations.history)[row]
+            if has_history:
+                history = lanes(equations.history)[row]
+            else:
+                history = _history(equations, row, share * weight, old)
+            driven = weight * lanes(devices.rates)[row] + history
             left = driven - lanes(equations.mass)[row] * (x[row] - start[row])
         else:
             left = weight * lanes(devices.rates)[row]
         if kind >= ALGEBRAIC_ROW:
             largest, poison = larger(abs(left), largest), poison + left * 0.0
         vector[row] = left
-    engine.newton.device_residual = largest_or_nan(largest, poison)
+    report_size(engine, half, largest_or_nan(largest, poison))
 
 
 @compiled
-def correct_finally(engine: Engine, half: int) -> None:
+def correct_buses(engine: Engine, half: int) -> None:
+    first, stop = bus_rows(engine, half)
+    for row in range(first, stop):
+        lanes(engine.devices.x)[row] += lanes(engine.newton.vector)[row]
+
+
+@compiled
+def correct_devices(engine: Engine, half: int, with_terminals: bool) -> None:
     """Add Newton's last correction. The step's own equation gives the rates there."""
     equations, x, correction = (
         engine.equations,
         lanes(engine.devices.x),
         lanes(engine.newton.vector),
     )
-    first, last = rows_of(engine, half)
+    first, stop = device_rows(engine, half)
     # Unused SIMD lanes have weight 0: clamp it, so that 0/0 gives no NaN.
     least, rates = spread(min(equations.new_weight, 1.0), x), lanes(engine.devices.rates)
-    for row in range(first, last):
+    share, old = _old_share(equations), old_rates(equations)
+    for row in range(first, stop):
+        kind = equations.row_kind[row]
+        if kind == TERMINAL_ROW and not with_terminals:
+            continue
         x[row] += correction[row]
-        if half == DEVICES and equations.row_kind[row] >= STATE_ROW:
+        if kind >= STATE_ROW:
             change = lanes(equations.mass)[row] * (x[row] - lanes(equations.start)[row])
-            weight = larger(lanes(equations.weight)[row], least)
-            rates[row] = (change - lanes(equations.history)[row]) / weight
-        elif half == DEVICES:
+            weight = lanes(equations.weight)[row]
+            change -= _history(equations, row, share * weight, old)
+            rates[row] = change / larger(weight, least)
+        else:
             rates[row] = spread(0.0, x)
-
-
-@compiled
-def keep_point(engine: Engine, half: int) -> None:
-    first, last = rows_of(engine, half)
-    for row in range(first, last):
-        lanes(engine.equations.start)[row] = lanes(engine.devices.x)[row]
-        if half == DEVICES:
-            lanes(engine.equations.start_rates)[row] = lanes(engine.devices.rates)[row]

@@ -34,18 +34,17 @@ def begin_damped_step(engine: Engine) -> bool:
         refactor_devices(engine)
     vector, once = lanes(engine.newton.vector), lanes(equations.damped_rates)
     _load_rates(engine)
-    if not solve_vector(engine):
+    if not solve_vector(engine, True):
         return False
     for row in range(len(x)):
         # The first solve is also the step of the linearised equations.
         x[row] += equations.length * vector[row]
         vector[row] = once[row] = lanes(equations.mass)[row] * vector[row]
-    if not solve_vector(engine):
+    if not solve_vector(engine, True):
         return False
     zero_dead_voltages(engine)
     _take_away_ringing(engine)
     equations.is_damped = True
-    fill_weights(engine)
     return True
 
 

@@ -42,6 +42,7 @@ def step_fixed(engine: Engine, target: float) -> int:
     stop = next_stop(engine, stop, target)
     whole = clock.step if clock.on_grid and stop == on_grid else stop - clock.time
     if engine.counts.debt > MOST_DEBT:
+        abandon(engine)  # an adaptive step may have been tried
         return CRAWLING
     length, work = whole, work_done(engine)
     while True:

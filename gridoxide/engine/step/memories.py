@@ -1,8 +1,7 @@
 """Latches, timers and delays. They learn only from accepted points."""
 
-from gridoxide.engine.readout.observing import observe
 from gridoxide.engine.state import Engine, Memories
-from gridoxide.native import compiled
+from gridoxide.native import call, compiled
 
 # History keeps at most this many points for each step, however finely a host cuts the steps.
 POINTS_PER_STEP = 4
@@ -60,8 +59,8 @@ def memorise(engine: Engine, length: float) -> bool:
     if len(memories.source) + len(memories.delay_source) == 0:
         return False
     devices.elapsed = length
-    engine.journal.observed = 0
-    observe(engine)
+    for each in range(len(memories.batch)):
+        call(devices.observe[memories.batch[each]], devices, memories.batch[each])
     changed = False
     for memory in range(len(memories.source)):
         slot, value = memories.target[memory], devices.observed[memories.source[memory]]

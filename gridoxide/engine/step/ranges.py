@@ -45,8 +45,21 @@ def _voltages_in_range(engine: Engine) -> bool:
 
 @compiled
 def _speeds_in_range(engine: Engine) -> bool:
+    sources, x = engine.sources, lanes(engine.devices.x)
+    bound = spread(UNPHYSICAL_SLIP, x)
+    for row in range(len(sources.row_start) - 1):
+        first, stop = sources.row_start[row], sources.row_start[row + 1]
+        position = sources.speed_position[first]
+        is_plain = position < 0 or all_below(abs(x[position // LANES] - 1.0), bound)
+        if not (is_plain or _each_in_range(engine, first, stop)):
+            return False
+    return True
+
+
+@compiled
+def _each_in_range(engine: Engine, first: int, stop: int) -> bool:
     sources, ranges = engine.sources, engine.ranges
-    for source in range(len(sources.bus)):
+    for source in range(first, stop):
         if not sources.inertia[source] > 0:
             continue
         position = sources.speed_position[source]
@@ -70,6 +83,7 @@ def _speeds_in_range(engine: Engine) -> bool:
 def check_shedding(engine: Engine) -> None:
     """After load steps or switching, report each bus that its load steps have made a generator."""
     network, loads, left = engine.network, engine.loads, engine.newton.vector
+    engine.changed[GRID] = 1
     for bus in range(len(network.live)):
         left[bus] = network.stepped[2 * bus]
     for load in range(len(loads.bus)):

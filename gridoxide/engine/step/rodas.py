@@ -3,7 +3,13 @@
 import math
 
 from gridoxide.engine.events.ramps import follow_ramps
-from gridoxide.engine.grid.meters import FREQUENCY_LAG, copy_meters, frame_turn, update_meters
+from gridoxide.engine.grid.meters import (
+    FREQUENCY_LAG,
+    copy_meters,
+    frame_turn,
+    hold_meters,
+    update_meters,
+)
 from gridoxide.engine.solve.equations import copy_vector, refactor, residual, weigh_rows
 from gridoxide.engine.solve.halves import solve_vector
 from gridoxide.engine.solve.limits import restore_latches
@@ -23,6 +29,7 @@ def try_rodas(engine: Engine, length: float) -> int:
     adaptive, newton = engine.adaptive, engine.newton
     adaptive.length, adaptive.turn = length, frame_turn(engine, length)
     weigh_rows(engine, length, GAMMA, 0.0)
+    engine.equations.has_history = True
     restore_latches(engine)
     drifts = engine.ramps.count + len(engine.memories.delay_length) > 0
     if drifts:
@@ -41,7 +48,7 @@ def try_rodas(engine: Engine, length: float) -> int:
             return SINGULAR
         for row in range(len(vector) if drifts else 0):
             vector[row] += adaptive.tableau.drift[stage] * drift[row]
-        if not solve_vector(engine):
+        if not solve_vector(engine, False):
             return SINGULAR
         for row in range(len(vector)):
             stages[row * STAGES + stage] = vector[row]
@@ -132,7 +139,8 @@ def place_within(engine: Engine, share: float) -> float:
     """
     adaptive, before = engine.adaptive, engine.newton.before
     buses, length = engine.equations.first_device, adaptive.length
-    copy_meters(engine.accepted, engine.meters)
+    hold_meters(engine)
+    copy_meters(engine.held, engine.meters)
     interpolate(engine, 0.0, buses)
     reached, short_of = 0.0, _LONGEST_PIECE
     while reached < share:
