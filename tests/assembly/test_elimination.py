@@ -16,6 +16,7 @@ from gridoxide.assembly import (
     plan_factors,
     solve,
 )
+from gridoxide.assembly.outer import SECTIONS
 from gridoxide.native import LANES, Library, Memory, Scratch, Struct
 
 
@@ -122,7 +123,7 @@ def test_a_mesh_with_two_halves_and_long_chains(islands):
 
     assert solution == pytest.approx(expected, abs=1e-12)
     assert factors.outer.begins_chain.any() and not factors.unsafe
-    assert all(np.diff(factors.outer.pivot_start)[:2] > grid.size / 3)
+    assert all(np.diff(factors.outer.pivot_start[::SECTIONS])[:2] > grid.size / 3)
     assert all(np.diff(factors.inner.pivot_start))
 
 
