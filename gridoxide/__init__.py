@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from gridoxide.analysis.impedance import thevenin
     from gridoxide.analysis.linear import linearize
     from gridoxide.analysis.modal import modes
+    from gridoxide.analysis.optimal.search import optimise
+    from gridoxide.analysis.sensitivity.trajectory import sensitivities
     from gridoxide.simulation import Portable, Result, Signal, Simulation, run
     from gridoxide.simulation.describing import Describer
     from gridoxide.simulation.results.reading import read_result
@@ -27,9 +29,11 @@ __all__ = [
     "SimulationError",
     "linearize",
     "modes",
+    "optimise",
     "power_flow",
     "read_result",
     "run",
+    "sensitivities",
     "thevenin",
 ]
 _HOMES = {
@@ -37,8 +41,10 @@ _HOMES = {
     "Part": "split.running.part",
     "linearize": "analysis.linear",
     "modes": "analysis.modal",
+    "optimise": "analysis.optimal.search",
     "power_flow": "analysis.flow_tables",
     "read_result": "simulation.results.reading",
+    "sensitivities": "analysis.sensitivity.trajectory",
     "thevenin": "analysis.impedance",
 }
 

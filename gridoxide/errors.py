@@ -1,5 +1,6 @@
 """The errors that gridoxide raises, and the wording that their messages share."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -50,6 +51,21 @@ def after_problems(count: int) -> Iterator[None]:
         yield
     finally:
         _is_shown.reset(token)
+
+
+@contextmanager
+def unwarned() -> Iterator[None]:
+    """Logs progress but no warnings, for work that reports those in its own way."""
+
+    def is_progress(record: logging.LogRecord) -> bool:
+        return record.levelno < logging.WARNING
+
+    log = logging.getLogger("gridoxide")
+    log.addFilter(is_progress)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_progress)
 
 
 def listing(names: Sequence[str], most: int = 8) -> str:

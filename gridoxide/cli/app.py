@@ -24,6 +24,7 @@ _OWN_COMMANDS = {
     "screen": "screen:screen",
     "split": "split:split",
     **{name: f"small_signal:{name}" for name in ("modes", "response", "thevenin", "linearize")},
+    "sensitivities": "sensitivities:sensitivities",
     "schema": "schema:schema",
 }
 

@@ -97,21 +97,6 @@ class Reporter(logging.Handler):
             self.line(text)
 
 
-@contextmanager
-def unwarned() -> Iterator[None]:
-    """Shows progress but no warnings, for a command that reports those in its own way."""
-
-    def is_progress(record: logging.LogRecord) -> bool:
-        return record.levelno < logging.WARNING
-
-    log = logging.getLogger("gridoxide")
-    log.addFilter(is_progress)
-    try:
-        yield
-    finally:
-        log.removeFilter(is_progress)
-
-
 def print_json_error(status: str, message: str) -> None:
     print(json.dumps({"version": 1, "status": status, "error": message}))
 

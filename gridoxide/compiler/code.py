@@ -38,8 +38,9 @@ class DeviceArrays(Struct):
 
 
 class Signature(NamedTuple):
-    reads: tuple[str, str]  # and then the scalars
+    reads: tuple[str, ...]  # and then the scalars
     writes: tuple[str, ...]
+    structs: tuple[str, ...] = ()  # further arguments, whose arrays are named STRUCT.ARRAY
 
 
 ARRAYS = ("x", "data", "rates", "bounds", "slopes", "observed", "parameters", "derived")
@@ -50,8 +51,17 @@ KERNELS = {
     "observe": Signature(("x", "data"), ("observed",)),
     "tune": Signature(("parameters", "data"), ("data", "derived")),
 }
+# Derivatives, as `tangent.py` makes them.
+_TWO_MORE = "change", "other"
+TANGENT_KERNELS = {
+    "carry": Signature(("x", "data", "other.x", "change.data"), ("other.rates",), _TWO_MORE),
+    "show": Signature(("x", "data", "change.x", "change.data"), ("change.observed",), _TWO_MORE),
+    "bend": Signature(
+        ("x", "data", "change.x", "change.data", "other.x"), ("other.rates",), _TWO_MORE
+    ),
+}
+_SIGNATURES = KERNELS | TANGENT_KERNELS
 _SCALARS = ("ease", "elapsed")
-_ARGUMENTS = "ptr %arrays, i64 %batch"
 _UNOPTIMISED = "nounwind cold noinline optnone"
 
 _loaded: dict[str, machine.Loaded] = {}
@@ -116,21 +126,23 @@ def kernel_source(functions: dict[str, Expr], heights: dict[str, int]) -> str:
     lines = []
     for kernel, function in functions.items():
         out = SeriesEmitter(declarations)
+        more = (f"ptr %{name}" for name in _SIGNATURES[kernel].structs)
+        arguments = ", ".join(["ptr %arrays, i64 %batch", *more])
         loop = _loop_over_chunks(kernel, function, heights, out)
-        lines += [f"define void @{kernel}({_ARGUMENTS}) nounwind {{", *loop]
+        lines += [f"define void @{kernel}({arguments}) nounwind {{", *loop]
         if out.out_of_range is None:
             lines += ["ret void", "}"]
             continue
         lines += [
             "br i1 %met, label %again, label %right",
             "again:",
-            f"call void @{kernel}_fallback({_ARGUMENTS})",
+            f"call void @{kernel}_fallback({arguments})",
             "ret void",
             "right:",
             "ret void",
             "}",
             # It hardly ever runs, so it is not worth the optimiser's time.
-            f"define internal void @{kernel}_fallback({_ARGUMENTS}) {_UNOPTIMISED} {{",
+            f"define internal void @{kernel}_fallback({arguments}) {_UNOPTIMISED} {{",
             *_loop_over_chunks(kernel, function, heights, Emitter(declarations)),
             "ret void",
             "}",
@@ -143,9 +155,12 @@ def _loop_over_chunks(
 ) -> list[str]:
     """A kernel's body up to its last block. There, `%met` says if any lane was out of range."""
 
+    reads, writes, structs = _SIGNATURES[kernel]
+
     def field(name: str) -> str:
-        word = out.emit(f"getelementptr i64, ptr %arrays, i64 {DeviceArrays.fields[name].word}")
-        return out.emit(f"load ptr, ptr {word}")
+        struct, _, name = name.rpartition(".")
+        table, word = struct or "arrays", DeviceArrays.fields[name].word
+        return out.emit(f"load ptr, ptr {out.emit(f'getelementptr i64, ptr %{table}, i64 {word}')}")
 
     def layout(item: int) -> str:
         line = f"[{LAYOUT_WIDTH} x i32]"
@@ -160,24 +175,27 @@ def _loop_over_chunks(
         )
 
     chunks, scalars = layout(0), [spread(name) for name in _SCALARS]
+    scalars += [spread("change.elapsed")] if structs else []
+    arrays = {name: name.rpartition(".")[2] for name in (*reads, *writes)}
+    firsts = {name: layout(1 + ARRAYS.index(array)) for name, array in arrays.items()}
     starts = {
-        name: out.emit(f"getelementptr {REALS}, ptr {field(name)}, i64 {layout(1 + item)}")
-        for item, name in enumerate(ARRAYS)
+        name: out.emit(f"getelementptr {REALS}, ptr {field(name)}, i64 {first}")
+        for name, first in firsts.items()
     }
     out.lines += ["br label %loop", "loop:", "%chunk = phi i64 [0, %entry], [%next, %loop]"]
     out.lines.append("%met_before = phi i1 [false, %entry], [%met, %loop]")
 
     def place(name: str, row: int) -> str:
-        chunk = f"[{heights[name]} x {REALS}]"
+        chunk = f"[{heights[arrays[name]]} x {REALS}]"
         return out.emit(f"getelementptr {chunk}, ptr {starts[name]}, i64 %chunk, i32 {row}")
 
     def load(argument: int, row: int) -> str:
-        if argument == 2:
+        if argument == len(reads):
             return scalars[row]
-        return out.emit(f"load {REALS}, ptr {place(KERNELS[kernel].reads[argument], row)}, align 8")
+        return out.emit(f"load {REALS}, ptr {place(reads[argument], row)}, align 8")
 
     def store(result: int, row: int, value: str) -> None:
-        target = place(KERNELS[kernel].writes[result], row)
+        target = place(writes[result], row)
         out.lines.append(f"store {REALS} {value}, ptr {target}, align 8")
 
     lower(function, out, load, store)

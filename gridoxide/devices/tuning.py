@@ -16,6 +16,13 @@ from gridoxide.language.traced import traced
 from gridoxide.network.grid import IndexArray
 
 CHANGES_FORM = "changes the form of the model's equations"
+# Each array's name in the engine's table.
+DERIVED_FIELDS = {
+    Derived.TIME_CONSTANT: "equations_time_constant",
+    Derived.INERTIA: "sources_inertia",
+    Derived.DELAY: "memories_delay_length",
+    Derived.RELAY_TIME: "relays_times",
+}
 
 
 class DerivedNumber(NamedTuple):
@@ -100,10 +107,15 @@ class Tuning:
 
     @cached_property
     def _in_fixed_tables(self) -> set[str]:
+        triggers = self._trace.triggers
+        thresholds = [level.threshold for trigger in triggers for level in trigger.levels]
+        return self.in_wiring | _parameters_in([*thresholds, *(each.is_used for each in triggers)])
+
+    @cached_property
+    def in_wiring(self) -> set[str]:
+        """The fields that name a bus, scale an input, or size a relay's action."""
         trace = self._trace
         settings = [value for trigger in trace.triggers for value in trigger.settings.values()]
-        settings += [level.threshold for trigger in trace.triggers for level in trigger.levels]
-        settings += [trigger.is_used for trigger in trace.triggers]
         buses = [terminal.bus for terminal in trace.terminals]
         return _parameters_in([*buses, *(each.scale for each in trace.inputs), *settings])
 

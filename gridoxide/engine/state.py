@@ -7,6 +7,7 @@ from gridoxide.compiler import DeviceArrays
 from gridoxide.engine.step.tableau import Tableau
 from gridoxide.engine.watch.tables import Watch
 from gridoxide.native import (
+    Addresses,
     Constants,
     Floats,
     Indices,
@@ -602,4 +603,5 @@ class Engine(Struct):
     watch: Watch
     journal: Journal
     changed: IntScratch  # for each shelf, since a checkpoint last matched it
+    follower: Addresses  # a function and its struct; 0 unless something follows the run
     team: IntScratch  # where two threads hand each other work

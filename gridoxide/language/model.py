@@ -298,6 +298,7 @@ class Model:
         answer = bool(self.trace.evaluate(condition)[self.trace.alike].all())
         if answer:
             self.trace.decisions.append(condition)
+            self.trace.shortcuts.append(condition)
         return answer
 
     def require(self, condition: Expr, message: str) -> None:

@@ -73,6 +73,7 @@ class Trace:
     checks: list[Check] = field(default_factory=list)
     start_checks: dict[str, Check] = field(default_factory=dict)  # by the setting that answers
     decisions: list[Expr] = field(default_factory=list)  # what the equations take to be true
+    shortcuts: list[Expr] = field(default_factory=list)  # those of them that only save work
     units: dict[str, str] = field(default_factory=dict)  # of the variables that are outputs
     start_warnings: dict[str, str] = field(default_factory=dict)  # by a setting that should be 1
     read: set[str] = field(default_factory=set)  # the wires that some model has read

@@ -91,6 +91,10 @@ class Library:
         self.load()
         return self._functions[entry]
 
+    def address(self, entry: Callable[..., int]) -> int:
+        """For other compiled code to call."""
+        return ctypes.cast(self[entry], ctypes.c_void_p).value or 0  # type: ignore[arg-type]
+
     def module(self) -> Any:
         """Optimised LLVM IR in which only the entries are visible."""
         from gridoxide.native.translation import link
@@ -102,6 +106,9 @@ class Library:
                 if not item.is_declaration and item.name not in exported:
                     item.linkage = "internal"
             machine.optimise(module)
+            # From the cache, such code would crash: nothing there resolves numba's symbols.
+            if any(item.name.startswith("numba_") for item in module.functions):
+                raise TypeError("a compiled function may raise, as a loop over a tuple does")
             return module
 
 

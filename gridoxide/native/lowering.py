@@ -123,6 +123,7 @@ def _define(function: Any, *kinds: type, returns: Callable[..., Any]) -> Any:
         2: lambda a, b: result(a, b),
         3: lambda a, b, c: result(a, b, c),
         4: lambda a, b, c, d: result(a, b, c, d),
+        5: lambda a, b, c, d, e: result(a, b, c, d, e),
     }[len(kinds)]
     type_callable(function)(lambda _: typer)
     return lower_builtin(function, *kinds)
@@ -338,13 +339,30 @@ def _inverse(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.fdiv(adjugate, determinant)
 
 
-@_define(operations.call, types.Integer, StructType, types.Integer, returns=lambda *_: types.none)
+_CALLED = types.Integer, StructType, types.Integer
+
+
+@_define(operations.call, *_CALLED, returns=lambda *_: types.none)
+@_define(operations.call_with, *_CALLED, types.Type, types.Type, returns=lambda *_: types.none)
 def _call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    address, table, number = values
-    function = ir.FunctionType(ir.VoidType(), [table.type, WORD])
-    number = context.cast(builder, number, signature.args[2], types.int64)
-    builder.call(builder.inttoptr(address, function.as_pointer()), [table, number])
+    arguments = [
+        value if isinstance(kind, StructType) else context.cast(builder, value, kind, types.int64)
+        for kind, value in zip(signature.args[1:], values[1:], strict=True)
+    ]
+    function = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+    builder.call(builder.inttoptr(values[0], function.as_pointer()), arguments)
     return context.get_dummy_value()
+
+
+@_define(operations.struct_at, types.Integer, StructType, returns=lambda _, like: like)
+def _struct_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.inttoptr(values[0], values[1].type)
+
+
+@_define(operations.array_at, types.Integer, types.Integer, returns=lambda *_: Span(types.float64))
+def _array_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    start = builder.inttoptr(values[0], cgutils.voidptr_t)
+    return cgutils.make_anonymous_struct(builder, [start, values[1]])
 
 
 @_define(operations.exchange, Span, types.Integer, types.Integer, returns=lambda *_: types.int64)

@@ -1,5 +1,7 @@
 """Packs a struct's arrays into two flat buffers, so that a snapshot is one copy."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -44,6 +46,13 @@ class Memory:
         self._table = np.array(words, np.int64)
         self.address: int = self._table.ctypes.data
         self._fields = [(id(owner), name) for owner, name, _, _ in leaves]
+
+    def table_with(self, arrays: Mapping[int, NDArray[np.float64]]) -> NDArray[np.int64]:
+        """The table of a struct that shares all but some fields, given by their places in it."""
+        table = self._table.reshape(-1, WORDS_PER_FIELD).copy()
+        for place, array in arrays.items():
+            table[place] = array.ctypes.data, array.size
+        return table
 
     def replace(self, owner: Struct, name: str, array: NDArray[np.float64]) -> None:
         """Give a field that no snapshot holds another array, which may be of another length."""

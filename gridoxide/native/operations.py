@@ -7,7 +7,7 @@ views below index the same memory in larger items, which support + - * / and abs
 `pairs` and `pair` also work in Python, so a function that needs no more can run there too.
 """
 
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 # Devices are evaluated this many at a time. It is fixed, so that memory layout is the same on
 # every processor; LLVM splits the vectors where registers are narrower.
 LANES = 8
+
+AnyStruct = TypeVar("AnyStruct")
 
 
 def _compiled_only() -> NoReturn:
@@ -106,6 +108,20 @@ def complex_product(first: Any, second: Any) -> Any:
 
 def call(address: Any, struct: object, number: int) -> None:
     """Call the C function `void f(struct *, int64)` at `address`."""
+    _compiled_only()
+
+
+def call_with(address: Any, struct: object, number: int, second: Any, third: Any) -> None:
+    """As `call`, with two more arguments. Each is a struct or an integer."""
+    _compiled_only()
+
+
+def struct_at(address: Any, like: AnyStruct) -> AnyStruct:
+    """The struct of the same class whose table lies at `address`."""
+    _compiled_only()
+
+
+def array_at(address: Any, length: Any) -> NDArray[np.float64]:
     _compiled_only()
 
 

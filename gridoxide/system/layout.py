@@ -165,6 +165,7 @@ def build_engine(
         tuning=device_tables.tuning_table(groups),
         journal=journal,
         changed=np.ones(SHELVES, np.int32),
+        follower=np.zeros(2, np.int64),
         team=np.zeros(_TEAM_CELLS, np.int32),
     )
 

@@ -62,13 +62,13 @@ def fill_start(system: System, shaping: Mapping[int, float]) -> tuple[PowerFlow,
         kind.start(point)
         for group in kind.groups:
             _give_start_values(kind, group, point)
-            starts[group] = _start_group(group, point)
+            starts[group] = start_group(group, point)
             report_start_checks(kind, group, starts[group].settings)
     start_areas(system.study, point.grid, engine)
     _hold_inputs(system, point, shaping)
     # One controller may read another, so each round starts one more of a chain.
     for _ in system.script.samplers.names:
-        starts |= {group: _start_group(group, point) for group in _connect_samplers(system)}
+        starts |= {group: start_group(group, point) for group in _connect_samplers(system)}
         _hold_inputs(system, point, shaping)
     for group, start in starts.items():
         _report(system, group, start)
@@ -107,8 +107,8 @@ def _operating_point(system: System, shaping: Mapping[int, float]) -> OperatingP
     flow = system.case.split_flow or system.case.flow
     if draft.grid is not system.grid and not system.case.split_flow:
         flow = solve_power_flow(draft.grid, system.warnings.warn, system.linear)
-    system.start_flow = flow
-    return OperatingPoint(**vars(draft), flow=flow)
+    system.start_flow, system.start_point = flow, OperatingPoint(**vars(draft), flow=flow)
+    return system.start_point
 
 
 def _with_loads(grid: Grid, power: Phasors) -> Grid:
@@ -138,7 +138,7 @@ def _give_start_values(kind: Kind, group: Group, point: OperatingPoint) -> None:
         trace.values[mirror.start] = np.array(numbers)
 
 
-def _start_group(group: Group, point: OperatingPoint) -> Start:
+def start_group(group: Group, point: OperatingPoint) -> Start:
     """An element that starts off line is started idling on its bus, and then disconnected."""
     count, devices = len(group.rows), point.engine.devices
     start = group.starter.solve(as_pairs(point.voltage[group.terminals]).reshape(count, -1))

@@ -11,6 +11,7 @@ from gridoxide.assembly import Options, PivotedFallback
 from gridoxide.compiler import Code, one_thread_traces
 from gridoxide.devices.dc_link.kind import withdraw_notes
 from gridoxide.devices.kind import Case
+from gridoxide.devices.operating import OperatingPoint
 from gridoxide.devices.registry import KINDS
 from gridoxide.devices.signal_tables import SignalTables
 from gridoxide.devices.unit.kind import Units
@@ -93,6 +94,8 @@ def _require_source(case: Case) -> None:
 
 
 class System:
+    start_point: OperatingPoint  # of the last start
+
     @one_thread_traces()
     @collection_paused()
     def __init__(self, study: Study):
@@ -168,6 +171,11 @@ class System:
         study = self.study.model_dump_json(exclude=PATHS)
         kernels = (group.kernels.key for group in self.groups)
         return digest(LIBRARY.key(), *kernels, self._sources, study, str(len(self.memory.saved)))
+
+    def setting_name(self, slot: int) -> str:
+        group = next(each for each in self.groups if slot < each.span("data").stop)
+        member, row = np.argwhere(group.slots("data", range(group.height("data"))) == slot)[0]
+        return group.signal_name(member, group.trace.settings[row]).replace("._", ".")
 
     def equation_name(self, position: int) -> str:
         for group in self.groups:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gridoxide.cli.console import Reporter, reporting, unwarned
+from gridoxide.cli.console import Reporter, reporting
 from gridoxide.cli.init.files import Files, as_argument
-from gridoxide.errors import InputError, listing
+from gridoxide.errors import InputError, listing, unwarned
 from gridoxide.writing import whole_file, writing
 
 if TYPE_CHECKING:

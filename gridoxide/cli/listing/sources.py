@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from gridoxide.cli.console import unwarned
 from gridoxide.cli.listing.elements import Element, network_elements, study_elements
 from gridoxide.cli.studies import open_study
-from gridoxide.errors import InputError
+from gridoxide.errors import InputError, unwarned
 from gridoxide.network.grid import Buses
 
 if TYPE_CHECKING:

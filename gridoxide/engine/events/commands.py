@@ -3,6 +3,7 @@
 from gridoxide.engine.codes import Operation, Target
 from gridoxide.engine.events.inputs import NO_ANSWER, apply_input, is_port, is_switch
 from gridoxide.engine.events.writes import call_for, value_at, write
+from gridoxide.engine.following import WRITE, tell
 from gridoxide.engine.ports.answers import present_vm
 from gridoxide.engine.readout.journal import refuse_code
 from gridoxide.engine.shelves import GRID
@@ -49,6 +50,8 @@ def run_writes(engine: Engine, writes: Writes, first: int, last: int, is_partner
         if is_partners and is_port(engine, slot):
             vm = present_vm(engine, engine.inputs.slot[slot] // 2)
         changed |= apply_input(engine, slot, as_taken(engine, slot, value), vm)
+        if not is_partners:
+            tell(engine, WRITE, each)
     return changed
 
 

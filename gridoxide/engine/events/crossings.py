@@ -16,6 +16,7 @@ from gridoxide.engine.events.conditions import (
     stands_in_way,
 )
 from gridoxide.engine.events.relays import DELAY, TIMES
+from gridoxide.engine.following import is_followed
 from gridoxide.engine.solve.point import try_step
 from gridoxide.engine.state import DONE, Engine
 from gridoxide.engine.step.clock import SAME_INSTANT, is_due
@@ -72,6 +73,7 @@ def _sort_crossings(engine: Engine, length: float) -> None:
     relays, conditions, crossings = engine.relays, engine.conditions, engine.crossings
     crossings.sought_count = crossings.estimate_count = 0
     is_crowded = not is_due(engine.clock, crossings.searched_at + engine.clock.step)
+    is_crowded &= not is_followed(engine)  # only a search gives a crossing a point of its own
     for signal in range(len(conditions.sign)):
         before = int(conditions.unmet[signal])
         after = first_unmet(conditions, signal, level_of(engine, signal))

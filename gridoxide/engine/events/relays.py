@@ -6,6 +6,7 @@ from gridoxide.engine.codes import Probe
 from gridoxide.engine.events.commands import run_command
 from gridoxide.engine.events.conditions import count_obstacles, first_unmet, is_armed, level_of
 from gridoxide.engine.events.timers import choose_due, earliest, set_timer
+from gridoxide.engine.following import FIRING, PICKED_UP, VALUE, tell
 from gridoxide.engine.readout.journal import NO_EFFECT, RELAY_FIRED, notify
 from gridoxide.engine.readout.probes import measure
 from gridoxide.engine.state import Engine
@@ -74,6 +75,7 @@ def _start_delay(engine: Engine, relay: int, since: float) -> None:
     relays.since[relay] = since
     relays.due[relay] = max(since + relays.times[TIMES * relay + DELAY], rested)
     set_timer(relays, relay)
+    tell(engine, PICKED_UP, relay)
 
 
 @compiled
@@ -91,6 +93,7 @@ def fire_relays(engine: Engine) -> None:
             write = engine.commands.first_write[len(engine.events.time) + relay]
             value = measure(engine, Probe.OBSERVED.value, relays.value_slot[relay])
             engine.commands.writes.value[write] = value
+            tell(engine, VALUE, relay)
     for each in range(count):
         relay = int(relays.chosen[each])
         if is_due(clock, relays.acts_at[relay]):
@@ -101,6 +104,7 @@ def fire_relays(engine: Engine) -> None:
 @compiled
 def _tell_breaker(engine: Engine, relay: int) -> None:
     """From here on the action follows, whatever becomes of the condition."""
+    tell(engine, FIRING, relay)
     relays, clock = engine.relays, engine.clock
     breaker, repeat = relays.times[TIMES * relay + BREAKER], relays.times[TIMES * relay + REPEAT]
     relays.acts_at[relay], relays.crossed_at[relay] = clock.time + breaker, relays.since[relay]

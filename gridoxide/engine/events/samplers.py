@@ -6,6 +6,7 @@ from gridoxide.engine.codes import Probe
 from gridoxide.engine.events.commands import as_taken
 from gridoxide.engine.events.holding import hold_input
 from gridoxide.engine.events.writes import call_for
+from gridoxide.engine.following import DRIVE, READ, tell
 from gridoxide.engine.readout.probes import measure
 from gridoxide.engine.state import ANALOGUE, NOTHING, Engine
 from gridoxide.engine.step.clock import SAME_INSTANT, is_due, sooner
@@ -56,6 +57,7 @@ def _read(engine: Engine) -> None:
         readings[each] = data[samplers.read_slot[each]]
         if is_due(engine.clock, samplers.due[samplers.reader[each]]):
             readings[each] = measure(engine, samplers.reads.kind[each], samplers.reads.index[each])
+    tell(engine, READ, 0)
     # Only now, so that no controller sees another's new reading.
     for each in range(len(readings)):
         if readings[each] != data[samplers.read_slot[each]]:
@@ -75,5 +77,6 @@ def _drive(engine: Engine) -> None:
                 if samplers.was_refused[each]:
                     engine.journal.notice_count = notices
                 samplers.was_refused[each] = 1
+    tell(engine, DRIVE, 0)
     for each in range(len(samplers.due)):
         samplers.is_driving[each] = 0

@@ -5,6 +5,7 @@ import math
 from gridoxide.engine.events.commands import run_command
 from gridoxide.engine.events.inputs import NO_ANSWER, apply_input
 from gridoxide.engine.events.ramps import begin_ramp
+from gridoxide.engine.following import POINT, tell
 from gridoxide.engine.readout.journal import NO_EFFECT, notify
 from gridoxide.engine.state import Engine, Events
 from gridoxide.engine.step.clock import SAME_INSTANT, is_due
@@ -47,6 +48,7 @@ def fire_schedule(engine: Engine) -> None:
     events, profiles = engine.events, engine.profiles
     while is_due(engine.clock, next_point_time(engine)):
         _follow_profile(engine, profiles.next)
+        tell(engine, POINT, profiles.next)
         profiles.next += 1
     while is_due(engine.clock, next_event_time(events)):
         event, engine.watch.has_event = events.order[events.next], True

@@ -80,7 +80,7 @@ def residual_of(engine: Engine, is_balanced: bool) -> float:
     do_both(engine, EVALUATE_DRIVING if is_balanced else EVALUATE)
     engine.journal.observed = engine.newton.has_currents = False
     collect(engine.system, engine.newton.vector)
-    _balance_buses(engine, engine.devices.x)
+    balance_buses(engine, engine.devices.x)
     newton = engine.newton
     newton.device_residual = largest_reported(engine)
     newton.bus_residual = _largest_bus_residual(engine)
@@ -93,7 +93,7 @@ def lead(engine: Engine) -> float:
     """Correct x, of which only the devices are predicted. Returns how far it was out: the largest
     of the devices' residuals, and of the corrections to their voltages and currents."""
     do_both(engine, BEGIN_LEAD)
-    _balance_buses(engine, engine.equations.start)
+    balance_buses(engine, engine.equations.start)
     join_halves(engine.system, engine.factors, engine.newton.vector, INNER_FORWARD)
     solve_stages(engine, OUTER_FORWARD, INNER_BACKWARD, True)
     do_both(engine, END_LEAD)
@@ -113,7 +113,7 @@ def _largest_bus_residual(engine: Engine) -> float:
 
 
 @compiled
-def _balance_buses(engine: Engine, x: Floats) -> None:
+def balance_buses(engine: Engine, x: Floats) -> None:
     system, vector = engine.system, engine.newton.vector
     balances, kept, ties = pairs(vector), pairs(system.kept), system.ties
     for bus in range(len(kept) if engine.network.dead_count else 0):

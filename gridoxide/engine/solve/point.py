@@ -2,6 +2,7 @@
 
 from gridoxide.assembly import distribute
 from gridoxide.engine.events.ramps import follow_ramps
+from gridoxide.engine.following import SOLVED, tell
 from gridoxide.engine.grid.meters import copy_meters, frame_turn, hold_meters, turn_frame
 from gridoxide.engine.grid.network import zero_dead_voltages
 from gridoxide.engine.readout.journal import COLLAPSE, notify
@@ -126,6 +127,7 @@ def _ease_in(engine: Engine) -> int:
 @compiled
 def accept(engine: Engine, length: float) -> None:
     """The predictor learns from a step that `is_smooth` has been set for."""
+    tell(engine, SOLVED, 0)
     past = engine.predictor
     past.is_smooth = past.is_smooth and make_room(engine, length)
     if not engine.held.is_in_use:

@@ -3,6 +3,7 @@
 from gridoxide.engine.events.relays import fire_relays, watch_relays
 from gridoxide.engine.events.samplers import sample
 from gridoxide.engine.events.schedule import fire_schedule
+from gridoxide.engine.following import SETTLED, tell
 from gridoxide.engine.grid.network import rebuild
 from gridoxide.engine.ports.thevenin import measure_impedances
 from gridoxide.engine.readout.rows import record_row
@@ -108,6 +109,7 @@ def _solve_changes(engine: Engine) -> int:
         engine.watch.is_disturbed = True
     learn_change(engine, jump)
     accept(engine, 0.0)
+    tell(engine, SETTLED, 0)
     if commands.pending == SWITCHING:
         measure_impedances(engine)
     return DONE

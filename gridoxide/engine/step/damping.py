@@ -7,6 +7,7 @@ stability function 3B² − B − B³, which is second order and L-stable, and i
 equations only at its two ends.
 """
 
+from gridoxide.engine.following import DAMPING, tell
 from gridoxide.engine.grid.network import zero_dead_voltages
 from gridoxide.engine.solve.equations import copy_vector, refactor, refactor_devices
 from gridoxide.engine.solve.halves import solve_vector
@@ -32,8 +33,9 @@ def begin_damped_step(engine: Engine) -> bool:
     else:
         # Kept factors may be from before a stiff state left its limit.
         refactor_devices(engine)
+    tell(engine, DAMPING, 0)
     vector, once = lanes(engine.newton.vector), lanes(equations.damped_rates)
-    _load_rates(engine)
+    load_rates(engine)
     if not solve_vector(engine, True):
         return False
     for row in range(len(x)):
@@ -49,15 +51,15 @@ def begin_damped_step(engine: Engine) -> bool:
 
 
 @compiled
-def _load_rates(engine: Engine) -> None:
+def load_rates(engine: Engine) -> None:
     """As seen from the turning frame. A latched or algebraic row has no mass, and no rate."""
     equations, vector = engine.equations, engine.newton.vector
     for position in range(len(vector)):
-        vector[position] = _rate_in_frame(engine, position) if equations.mass[position] else 0.0
+        vector[position] = rate_in_frame(engine, position) if equations.mass[position] else 0.0
 
 
 @compiled
-def _rate_in_frame(engine: Engine, position: int) -> float:
+def rate_in_frame(engine: Engine, position: int) -> float:
     equations = engine.equations
     rate = equations.start_rates[position] * equations.is_state[position]
     return float(rate - equations.is_angle[position] * (equations.turn / equations.length))
@@ -72,10 +74,14 @@ def _take_away_ringing(engine: Engine) -> None:
     equations, twice = engine.equations, engine.newton.vector
     for position in range(equations.first_device * LANES, len(twice)):
         mass, once = equations.mass[position], equations.damped_rates[position]
-        rate = _rate_in_frame(engine, position) if mass else 0.0
+        rate = rate_in_frame(engine, position) if mass else 0.0
         first = rate - once
         second = first - once + mass * twice[position]
-        is_stiff = abs(second) > max(RINGING_SHARE * abs(first), NEGLIGIBLE * abs(rate))
-        equations.damped_rates[position] = equations.start_rates[position] - (
-            second if is_stiff else 0.0
-        )
+        lost = second if rings(rate, first, second) else 0.0
+        equations.damped_rates[position] = equations.start_rates[position] - lost
+
+
+@compiled
+def rings(rate: float, first: float, second: float) -> bool:
+    """From a state's rate, and what 1 − B leaves of it once and twice."""
+    return abs(second) > max(RINGING_SHARE * abs(first), NEGLIGIBLE * abs(rate))

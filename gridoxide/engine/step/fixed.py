@@ -5,6 +5,7 @@ from gridoxide.engine.events.ramps import drop_finished_ramps, stop_for_ramps
 from gridoxide.engine.events.relays import stop_for_relays, watch_relays
 from gridoxide.engine.events.samplers import stop_for_samplers
 from gridoxide.engine.events.schedule import next_event_time, next_point_time
+from gridoxide.engine.following import STEPPED, STEPPING, tell
 from gridoxide.engine.ports.silence import book_silences
 from gridoxide.engine.readout.rows import record_row
 from gridoxide.engine.solve.point import abandon, accept, try_step
@@ -44,6 +45,7 @@ def step_fixed(engine: Engine, target: float) -> int:
     if engine.counts.debt > MOST_DEBT:
         abandon(engine)  # an adaptive step may have been tried
         return CRAWLING
+    tell(engine, STEPPING, 0)
     length, work = whole, work_done(engine)
     while True:
         status, solved = _attempt(engine, length)
@@ -100,6 +102,7 @@ def complete_step(engine: Engine, time: float, length: float) -> int:
     drop_finished_ramps(engine)
     watch_relays(engine, length)
     watch_step(engine)
+    tell(engine, STEPPED, 0)
     engine.commands.has_row = True
     if not engine.options.row_every_step:
         move_to(engine.row_clock, engine.clock.time)

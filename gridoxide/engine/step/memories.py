@@ -31,8 +31,9 @@ def recall_delays(engine: Engine, length: float) -> None:
 
 
 @compiled
-def _value_at(memories: Memories, delay: int, time: float) -> float:
-    size, count = len(memories.times), len(memories.delay_length)
+def points_around(memories: Memories, time: float) -> tuple[int, int]:
+    """Their places in the ring. Beyond either end of it, both are the same."""
+    size = len(memories.times)
     early, late = max(memories.newest - size + 1, 0), memories.newest
     if time >= memories.times[late % size]:
         early = late
@@ -44,12 +45,28 @@ def _value_at(memories: Memories, delay: int, time: float) -> float:
             early = middle
         else:
             late = middle
-    value = memories.values[early % size * count + delay]
-    if late > early:
-        begin, end = memories.times[early % size], memories.times[late % size]
-        following = memories.values[late % size * count + delay]
+    return early % size, late % size
+
+
+@compiled
+def _value_at(memories: Memories, delay: int, time: float) -> float:
+    (early, late), count = points_around(memories, time), len(memories.delay_length)
+    value = memories.values[early * count + delay]
+    if late != early:
+        begin, end = memories.times[early], memories.times[late]
+        following = memories.values[late * count + delay]
         value += (following - value) * (time - begin) / (end - begin)
     return float(value)
+
+
+@compiled
+def next_point(engine: Engine) -> int:
+    """The newest is written over if it lies close to the one before."""
+    times, newest = engine.memories.times, engine.memories.newest
+    if newest < 1:
+        return newest + 1
+    gap = times[newest % len(times)] - times[(newest - 1) % len(times)]
+    return newest + int(gap >= engine.clock.step / POINTS_PER_STEP)
 
 
 @compiled
@@ -68,12 +85,8 @@ def memorise(engine: Engine, length: float) -> bool:
         devices.data[slot] = value
     engine.journal.observed = 0
 
-    size, count, newest = len(memories.times), len(memories.delay_source), memories.newest
-    if newest < 1 or (
-        memories.times[newest % size] - memories.times[(newest - 1) % size]
-        >= engine.clock.step / POINTS_PER_STEP
-    ):
-        newest = memories.newest = newest + 1
+    size, count = len(memories.times), len(memories.delay_source)
+    newest = memories.newest = next_point(engine)
     memories.times[newest % size] = engine.clock.time
     for delay in range(count):
         memories.values[newest % size * count + delay] = devices.observed[

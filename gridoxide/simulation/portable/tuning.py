@@ -15,8 +15,7 @@ import numpy as np
 from gridoxide.compiler.emitter import REALS, Emitter
 from gridoxide.compiler.lowering import lower
 from gridoxide.devices.group import Group
-from gridoxide.devices.tuning import CHANGES_FORM
-from gridoxide.engine.codes import Derived
+from gridoxide.devices.tuning import CHANGES_FORM, DERIVED_FIELDS
 from gridoxide.engine.state import Engine
 from gridoxide.errors import InputError, listing
 from gridoxide.language.maths import Expr
@@ -32,12 +31,6 @@ _SAME = 1e-9  # a residual that moves less than this has only been rounded diffe
 _MOST_NAMES = 8
 _TRIAL_SHARE = 1e-2
 _ARGUMENTS = "ptr %engine, ptr %given"
-_FIELDS = {
-    Derived.TIME_CONSTANT: "equations_time_constant",
-    Derived.INERTIA: "sources_inertia",
-    Derived.DELAY: "memories_delay_length",
-    Derived.RELAY_TIME: "relays_times",
-}
 _WORDS = {name: at * WORDS_PER_FIELD for at, (name, _) in enumerate(flat_fields(Engine))}
 
 
@@ -222,7 +215,7 @@ class _Device:
         for row, constant in enumerate(constants.nonzeros(), start=len(trace.settings)):
             yield "devices_data", group.slots("data", row)[member], constant
         for each in group.tuning.derived:
-            yield _FIELDS[each.array], each.indices[member], each.expression
+            yield DERIVED_FIELDS[each.array], each.indices[member], each.expression
 
 
 def _source(devices: list[_Device]) -> str:
