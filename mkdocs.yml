@@ -45,6 +45,9 @@ nav:
           - guides/small-signal.md
           - guides/split.md
           - guides/python.md
+      - Learn from a run:
+          - guides/sensitivities.md
+          - guides/optimise.md
       - Couple a partner:
           - guides/helics.md
           - guides/ports.md
@@ -84,6 +87,7 @@ nav:
       - reference/verdict.md
       - reference/screening.md
       - reference/small-signal.md
+      - reference/sensitivities.md
       - python.md
       - Models: models/README.md
       - reference/wind.md

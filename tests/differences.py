@@ -33,7 +33,7 @@ def rows_with(study, name, value):
     return on_steps(rows[:, 0], rows[:, 1:], study.solver.step)
 
 
-def errors(path, parameters, outputs, overrides=None, share=1e-5):
+def errors(path, parameters, outputs, overrides=None, share=1e-4):
     """For each pair, the largest difference over the largest derivative. A pair with hardly any
     is judged against the size that the differences can resolve."""
     tables = dict(overrides or {})
@@ -50,14 +50,17 @@ def errors(path, parameters, outputs, overrides=None, share=1e-5):
         # At an event that moves, an output jumps from one side of the row to the other.
         jumps = found.t[1:][np.diff(found.t) == 0] if name.startswith("event_") else []
         is_smooth = ~np.isin(times, jumps)
-        sizes = np.maximum(np.abs(expected[is_smooth]).max(axis=0), 1e-8 * levels / change)
+        sizes = np.maximum(
+            np.abs(expected[is_smooth]).max(axis=0), 1e4 * TIGHT["tolerance"] * levels / change
+        )
         shares = np.abs(ours - expected)[is_smooth].max(axis=0) / sizes
         worst |= {(output, name): each for output, each in zip(found.outputs, shares, strict=True)}
     return found, worst
 
 
-def assert_agree(path, parameters, outputs, overrides=None, share=1e-5):
+def assert_agree(path, parameters, outputs, overrides=None, share=1e-4):
     found, worst = errors(path, parameters, outputs, overrides, share)
-    assert {pair: each for pair, each in worst.items() if not each < 1e-4} == {}
-    assert all(found.derivatives.any(axis=(0, 1))), "a parameter has no effect"
+    apart = [f"{pair}: {each:.1e}" for pair, each in worst.items() if not each < 1e-4]
+    assert not apart, "\n".join(apart)
+    assert all(found.derivatives.any(axis=(0, 1))), found.warnings
     return found

@@ -24,10 +24,12 @@ def ranking_figure(found: Sensitivities, title: str) -> "Figure":
     for place, rank in enumerate(ranking):
         colour = f"C{place}" if rank in leaders else "0.65"
         hatch = None if rank.parameter in told.identifiable else "///"
-        bars.barh(place, 100 * rank.share, color=colour, hatch=hatch, edgecolor="white")
+        bar = bars.barh(place, 100 * rank.share, color=colour, hatch=hatch)
+        bars.bar_label(bar, fmt="%.2g", padding=3, fontsize=8)
     labels = [f"{rank.parameter} + {rank.change:.2g}" for rank in ranking]
     bars.set_yticks(range(len(ranking)), labels, fontsize=8, parse_math=False)
     bars.set_xlabel("largest effect (% of an output's swing)\nhatched: not identifiable")
+    bars.margins(x=0.1)
     bars.invert_yaxis()
 
     for row, output in enumerate(outputs):

@@ -1,6 +1,7 @@
 """Sorts the instances of a device into batches, each of which shares one set of equations."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,11 +34,13 @@ class Batch:
         return np.stack([self.trace.values[name] for name in self.trace.parameters], axis=1)
 
 
-def trace_batches(elements: tuple[Element, ...], values: dict[str, Values]) -> Iterator[Batch]:
+def trace_batches(
+    elements: tuple[Element, ...], values: dict[str, Values], kept: Sequence[re.Pattern[str]] = ()
+) -> Iterator[Batch]:
     """`values` holds each parameter, under its scope and name, for every instance."""
     waiting = np.arange(len(next(iter(values.values()))))
     while len(waiting):
-        trace = Trace({name: column[waiting] for name, column in values.items()})
+        trace = Trace({name: column[waiting] for name, column in values.items()}, kept)
         _run_equations(elements, trace)
         alike = trace.alike
         trace.values = {name: column[alike] for name, column in trace.values.items()}

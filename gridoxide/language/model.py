@@ -296,9 +296,8 @@ class Model:
     def always(self, condition: Expr) -> bool:
         """Whether all the instances meet `condition`, so that a shortcut serves them."""
         answer = bool(self.trace.evaluate(condition)[self.trace.alike].all())
-        if answer:
+        if answer := answer and not self.trace.must_keep(condition):
             self.trace.decisions.append(condition)
-            self.trace.shortcuts.append(condition)
         return answer
 
     def require(self, condition: Expr, message: str) -> None:

@@ -1,6 +1,7 @@
 """Collects what the models of one device declare while their equations run on symbols."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import casadi
@@ -49,6 +50,7 @@ class Trace:
     """One device, traced for all the instances whose parameters are in `values`."""
 
     values: dict[str, Values]
+    kept: Sequence[re.Pattern[str]] = ()  # for MODEL.FIELD: those that no shortcut may drop
     parameters: dict[str, Expr] = field(default_factory=dict)
     symbols: dict[str, Expr] = field(default_factory=dict)
     definitions: dict[str, Expr] = field(default_factory=dict)
@@ -73,7 +75,6 @@ class Trace:
     checks: list[Check] = field(default_factory=list)
     start_checks: dict[str, Check] = field(default_factory=dict)  # by the setting that answers
     decisions: list[Expr] = field(default_factory=list)  # what the equations take to be true
-    shortcuts: list[Expr] = field(default_factory=list)  # those of them that only save work
     units: dict[str, str] = field(default_factory=dict)  # of the variables that are outputs
     start_warnings: dict[str, str] = field(default_factory=dict)  # by a setting that should be 1
     read: set[str] = field(default_factory=set)  # the wires that some model has read
@@ -101,6 +102,11 @@ class Trace:
         if name not in self.parameters:
             self.parameters[name] = traced(casadi.SX.sym(name))
         return self.parameters[name]
+
+    def must_keep(self, condition: Expr) -> bool:
+        symbols = casadi.symvar(traced(condition)) if self.kept else []
+        names = [attribute_of(symbol.name()).lower() for symbol in symbols]
+        return any(pattern.fullmatch(name) for pattern in self.kept for name in names)
 
     def filled_at_start(self, name: str) -> Expr:
         """A parameter that has no value until there is an operating point."""

@@ -1,6 +1,6 @@
 """A whole study, and its smaller tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -181,6 +181,7 @@ class Study(Table):
     )
 
     _origin: Origin = PrivateAttr(default=Origin())
+    _varied_fields: tuple[str, ...] = PrivateAttr(default=())
 
     @field_validator("parameters", mode="before")
     @classmethod
@@ -195,6 +196,16 @@ class Study(Table):
     def origin(self) -> Origin:
         """What a message calls the study."""
         return self._origin
+
+    @property
+    def varied_fields(self) -> tuple[str, ...]:
+        """Patterns for MODEL.FIELD. The equations keep these, even at a value such as zero."""
+        return self._varied_fields
+
+    def varying(self, fields: Iterable[str]) -> "Study":
+        copy = self.model_copy()
+        copy._varied_fields = tuple(fields)
+        return copy
 
     @property
     def path(self) -> Path | None:

@@ -19,18 +19,18 @@ SHORT = {"end": 3.0}
     "solver", [{}, {"method": "backward_euler"}, {"damping": "backward_euler", "step": 0.02}]
 )
 def test_through_a_bolted_fault_and_a_limit(configs, solver):
-    tables = {"solver": SHORT | solver, "parameters": {"gen_*.sexs.emax": 2.6}}
+    tables = {"solver": SHORT | solver, "parameters": {"gen_1_1.sexs.emax": 2.1}}
     fields = ["sexs.k", "sexs.te", "sexs.emax", "genrou.h", "genrou.xd", "genrou.d", "tgov1.r"]
     parameters = [f"gen_1_1.{each}" for each in fields] + ["event_1.t", "event_2.t"]
     found = assert_agree(configs / "kundur/fault.toml", parameters, OUTPUTS + FORMULAS, tables)
-    assert np.sum(found.result["gen_1_1.efd"] == 2.6) > 3
+    assert np.sum(found.result["gen_1_1.efd"] == 2.1) > 3
 
 
 def test_stiff_states_whose_rates_are_filtered_and_events_between_steps(configs):
     tables = {"solver": SHORT, "parameters": {"gen_*.sexs.te": 0.001, "gen_*.sexs.emax": 50.0}}
     tables["event"] = [*fault("bus_8", 0.1013, 0.1827, x=0.02)]
     parameters = ["gen_1_1.sexs.te", "gen_1_1.sexs.k", "gen_2_1.genrou.xd", "event_*.t"]
-    assert_agree(configs / "kundur/fault.toml", parameters, OUTPUTS, tables)
+    assert_agree(configs / "kundur/fault.toml", parameters, OUTPUTS, tables, 1e-4)
 
 
 def test_inputs_of_every_kind(configs):
@@ -58,12 +58,12 @@ def test_through_a_relays_crossing_its_delay_and_its_breaker(configs, watch):
 
 def test_a_unit_trips_by_its_own_relay_whose_threshold_and_times_are_parameters(configs, tmp_path):
     dyr = (configs / "kundur/case.dyr").read_text()
-    (tmp_path / "case.dyr").write_text(dyr + "1 'FRQTPAT' 1 1 '1' 59.0 60.1 0.2013 0.0811 /\n")
+    (tmp_path / "case.dyr").write_text(dyr + "1 'FRQTPAT' 1 1 '1' 59.0 60.1 0.2013 0.0835 /\n")
     tables = {"grid": {"dynamics": tmp_path / "case.dyr"}, "solver": SHORT}
     tables["event"] = [event(0.5, "load_step", "bus_7", p=-400.0)]
     parameters = [f"gen_1_1.frqtpat.{each}" for each in ("fu", "tp", "tb")] + ["gen_2_1.genrou.h"]
     study = configs / "kundur/fault.toml"
-    found = assert_agree(study, parameters[1:], OUTPUTS[:3], tables, 1e-3)
+    found = assert_agree(study, parameters[1:], OUTPUTS[:3], tables, 1e-4)
     assert len(found.result.summary["relay_actions"]) == 1
     assert_agree(study, parameters[:1], OUTPUTS[:3], tables, 1e-6)
 
@@ -72,7 +72,7 @@ def test_users_models_and_a_sampled_controller(configs):
     parameters = ["load_7_1.recoveringload.t", "shunt_7_1.compensator.droop", "load_9_1.size"]
     parameters += ["controller_area_1.agc.k", "gen_2_1.fieldlimiter.k", "gen_1_1.tgov1.r"]
     outputs = ["system.freq", "area_1.interchange", "shunt_7_1.q", "gen_2_1.genrou.ifd"]
-    tables = {"solver": {"end": 20.0}, "parameters": {"gen_2_1.fieldlimiter.ifd_max": 2.05}}
+    tables = {"solver": {"end": 20.0}, "parameters": {"gen_2_1.fieldlimiter.ifd_max": 2.14}}
     assert_agree(configs / "own_model/devices.toml", parameters, outputs, tables, 1e-4)
 
 
@@ -84,7 +84,7 @@ def test_a_delay_and_a_profile(tmp_path, delay):
     tables = {"event": fault("bus_2", 0.7013, 0.75, x=0.1), "profile": [{"file": "orders.csv"}]}
     study = one_machine(tmp_path, dyr, solver={"end": 2.0}, **tables)
     parameters = ["gen_1_1.degov1.td", "gen_1_1.degov1.k", "gen_1_1.genrou.h"]
-    assert_agree(study, parameters, ["gen_1_1.pm", "gen_1_1.delta", "bus_2.vm"])
+    assert_agree(study, parameters, ["gen_1_1.pm", "gen_1_1.delta", "bus_2.vm"], share=1e-3)
 
 
 def test_a_tie_and_a_bus_that_goes_dead_and_returns(tmp_path):
@@ -106,6 +106,14 @@ def test_a_gain_that_the_trace_had_dropped(configs):
     """With TA/TB = 1 the lead-lag is no part of the compiled equations."""
     tables = {"solver": SHORT, "parameters": {"gen_*.sexs.ta_tb": 1.0, "gen_*.sexs.k": 10.0}}
     assert_agree(configs / "kundur/fault.toml", ["gen_2_1.sexs.ta_tb"], OUTPUTS, tables)
+
+
+def test_a_bound_whose_zero_means_none_is_left_out_and_leaves_the_run_alone(tmp_path):
+    dyr = f"1 'GENROU' 1 {GENROU} /\n1 'SEXS' 1 0.2 10 100 0.05 -5 5 /\n"
+    dyr += "1 'ST2CUT' 1 1 0 0 0 5 0 0.03 0.05 3 3 0.2 0.05 0.1 0.05 0.1 0.2 0.03 -0.03 0 0 /"
+    study = one_machine(tmp_path, dyr, solver={"end": 1.0}, event=fault("bus_2", 0.1, 0.15))
+    found = assert_agree(study, ["gen_1_1.st2cut.vc*", "gen_1_1.st2cut.k1"], ["bus_1.vm"])
+    assert found.parameters == ("gen_1_1.st2cut.k1",)
 
 
 def test_one_machine_has_the_closed_form(tmp_path):

@@ -37,10 +37,12 @@ def identify(slopes: Values, names: Sequence[str], most_spread: float = 0.1) -> 
         correlation[np.ix_(acts, acts)] = np.abs(root @ root.T) / np.outer(errors, errors)
     np.fill_diagonal(correlation, 0.0)
     reasons = {}
-    for number in np.flatnonzero(~(spread < most_spread)):
+    for number in np.flatnonzero(~(spread < most_spread)).tolist():
         least = min(_LEAST_CORRELATION, correlation[number].max())
         others = [
-            names[k] for k in np.argsort(-correlation[number]) if correlation[number, k] >= least
+            names[k]
+            for k in np.argsort(-correlation[number]).tolist()
+            if correlation[number, k] >= least
         ]
         reasons[names[number]] = (
             "has no effect"

@@ -11,9 +11,6 @@ from gridoxide.errors import InputError
 from gridoxide.system.fitting.changes import find_parameters
 from gridoxide.system.system import System
 
-# The share of its size by which a field is moved off a value at which the trace drops it.
-OFF_SHORTCUT = 1e-9
-
 
 @dataclass(frozen=True)
 class Chosen:
@@ -107,7 +104,9 @@ class Choice:
             for key in group.tuning.fields
         }
         return (
-            Field(each.name, each.unit, value, _size(value), is_named, *places[each.name.lower()])
+            Field(
+                each.name, each.unit, value, abs(value) or 1.0, is_named, *places[each.name.lower()]
+            )
             for each, value in found.items()
         )
 
@@ -125,10 +124,6 @@ class Choice:
             if parameter.key in tuning.in_wiring:
                 return "it names a bus, or sizes an input or a relay's action"
         return ""
-
-
-def _size(value: float) -> float:
-    return abs(value) if abs(value) > OFF_SHORTCUT else 1.0
 
 
 def as_patterns(given: Sequence[str] | str, noun: str) -> list[str]:

@@ -91,7 +91,7 @@ class Sensitivities:
         """An output that stands still is measured against its own size instead, or against 1."""
         rows = np.column_stack([self.result[name] for name in self.outputs])
         swings, sizes = np.ptp(rows, axis=0), np.maximum(np.abs(rows[0]), 1.0)
-        return np.where(swings > _STILL * sizes, swings, sizes)
+        return np.asarray(np.where(swings > _STILL * sizes, swings, sizes))
 
 
 def _place(name: str, names: tuple[str, ...]) -> int:

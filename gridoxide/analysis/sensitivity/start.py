@@ -11,7 +11,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from gridoxide.analysis.sensitivity.parameters import OFF_SHORTCUT, Choice, Field
+from gridoxide.analysis.sensitivity.parameters import Choice, Field
 from gridoxide.analysis.sensitivity.tangents import arrays_of
 from gridoxide.devices.tuning import CHANGES_FORM, DERIVED_FIELDS
 from gridoxide.engine.codes import FIRST_PARAMETER, Derived, Operation, Probe
@@ -31,18 +31,6 @@ Seeds = dict[str, tuple[IndexArray, Values]]
 """For arrays of the engine: some cells, and their derivatives for a change of the field's size."""
 
 
-def off_shortcuts(choice: Choice) -> dict[str, float]:
-    """Values for the fields that the trace has dropped, such as a gain of zero, to keep them in."""
-    values = {}
-    for field in [each for each in choice.parameters if isinstance(each, Field)]:
-        if _changes_any(field, field.group.trace.shortcuts):
-            if field.value == 0 and field.unit == "s":
-                choice.leave_out(field, _ZERO_TIME, _MOVE)
-            else:
-                values[field.name] = field.value + OFF_SHORTCUT * field.size
-    return values
-
-
 def start_seeds(simulation: Simulation, choice: Choice) -> dict[str, Seeds]:
     """By each field's name. The choice loses those that have no derivative."""
     system = simulation._system
@@ -56,7 +44,7 @@ def start_seeds(simulation: Simulation, choice: Choice) -> dict[str, Seeds]:
     # Controllers start from other devices' outputs, and some outputs are copies of the start.
     engine = system.engine
     is_whole = bool(system.script.samplers.names) or Probe.FIXED in engine.outputs.kind
-    saved, seeds = system.memory.saved.copy(), {}
+    saved, seeds = system.memory.saved.copy(), dict[str, Seeds | str]()
     system.warnings.checkpoint()
     for together in [[each] for each in fields] if is_whole else _rounds(fields):
         # The middle is last, and leaves the group as it was.

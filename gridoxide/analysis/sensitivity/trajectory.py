@@ -14,8 +14,9 @@ from gridoxide.analysis.sensitivity.parameters import (
     as_patterns,
 )
 from gridoxide.analysis.sensitivity.result import Sensitivities
-from gridoxide.analysis.sensitivity.start import Seeds, off_shortcuts, start_seeds
+from gridoxide.analysis.sensitivity.start import Seeds, start_seeds
 from gridoxide.analysis.sensitivity.tangents import Tangents
+from gridoxide.engine.tangent.timing import SAME_SHIFT
 from gridoxide.errors import InputError, SimulationError, listing
 from gridoxide.language.trace import Values
 from gridoxide.simulation import Result, Simulation
@@ -23,6 +24,8 @@ from gridoxide.simulation.results.run import MOST_VALUES_IN_MEMORY
 from gridoxide.study import Study, StudySource, load_study
 
 Progress = Callable[[float], None]
+
+_TOGETHER = 1e-7  # s
 
 
 def sensitivities(
@@ -46,8 +49,12 @@ class Derivation:
         more: Sequence[Chosen] = (),
     ):
         loaded = study if isinstance(study, Study) else load_study(study)
-        self.simulation, choice = _set_up(_suited(loaded, outputs), patterns, bool(more))
+        if not (patterns or more):
+            raise InputError('name a parameter, such as "gen_1_1.sexs.k" or "event_2.t".')
+        fields = (each.partition(".")[2].lower() for each in patterns if each.count(".") == 2)
+        self.simulation = Simulation(_suited(loaded, outputs).varying(fields), stops_at_end=True)
         system = self.simulation._system
+        choice = Choice(system, patterns)
         if loaded.solver.method == "rodas5p":
             system.warnings.warn(
                 "Derivatives are those of a fixed step, so this run takes the trapezoidal rule at "
@@ -74,7 +81,7 @@ class Derivation:
             simulation.advance_to(simulation.end, progress)
         changes, table = np.concatenate(slopes), np.concatenate(rows)
         derivatives = changes[:, :-1]
-        self._judge(table[:, 0], derivatives)
+        self._judge(table[:, 0], derivatives, changes[:, -1] * list(sizes.values()))
         units = {signal.name: signal.unit for signal in simulation.outputs}
         source = str(simulation._system.study.origin)
         return Sensitivities(
@@ -117,7 +124,7 @@ class Derivation:
             )
         self.tangents.raise_inputs(inputs)
 
-    def _judge(self, times: Values, derivatives: Values) -> None:
+    def _judge(self, times: Values, derivatives: Values, shifts: Values) -> None:
         system, follower = self.simulation._system, self.tangents.follower
         if not np.isfinite(derivatives).all():
             row, _, number = np.argwhere(~np.isfinite(derivatives))[0]
@@ -128,11 +135,19 @@ class Derivation:
                 "diverged",
                 float(times[row]),
             )
-        for each, time, acts in zip(
-            self.parameters, follower.tangled_at, derivatives.any(axis=(0, 1)), strict=True
-        ):
+        # A signal may also cross its bound just as an event comes.
+        meets = (np.diff(times) < _TOGETHER)[:, None] & (
+            np.abs(np.diff(shifts, axis=0)) > SAME_SHIFT
+        )
+        met_at = np.where(meets, times[:-1, None], math.inf).min(axis=0, initial=math.inf)
+        tangled = np.minimum(follower.tangled_at, met_at)
+        effects = np.count_nonzero(derivatives, axis=(0, 1))
+        for each, time, acts in zip(self.parameters, tangled, effects, strict=True):
             if time < math.inf:
-                text = f"Several things happen at {time:.9g} s, and are all taken to move with"
+                text = (
+                    f"Several things happen at {time:.9g} s. They are taken to keep their order, "
+                    "although a change to these would part them"
+                )
                 system.warnings.about(each.name, text)
             if not acts:
                 system.warnings.about(each.name, "No output depends on these in this run")
@@ -159,19 +174,3 @@ def _suited(study: Study, outputs: Sequence[str] | str | None) -> Study:
     if study.solver.method == "rodas5p":
         changes["solver"] = study.solver.model_copy(update={"method": "trapezoidal"})
     return study.model_copy(update=changes)
-
-
-def _set_up(study: Study, patterns: list[str], may_be_empty: bool) -> tuple[Simulation, Choice]:
-    if not (patterns or may_be_empty):
-        raise InputError('name a parameter, such as "gen_1_1.sexs.k" or "event_2.t".')
-    simulation = Simulation(study, stops_at_end=True)
-    choice = Choice(simulation._system, patterns)
-    if not (moved := off_shortcuts(choice)):
-        return simulation, choice
-    kept = {key: value for key, value in study.parameters.items() if key not in moved}
-    simulation = Simulation(
-        study.model_copy(update={"parameters": kept | moved}), stops_at_end=True
-    )
-    choice = Choice(simulation._system, patterns)
-    off_shortcuts(choice)
-    return simulation, choice

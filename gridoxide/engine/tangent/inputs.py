@@ -49,7 +49,7 @@ def _scaled(
     """A port holds its power over a power of the voltage at which that was given."""
     slot, slope = engine.inputs.slot[input_], slope * engine.inputs.scale[input_]
     if engine.inputs.target[input_] != Target.PORT:
-        return slope
+        return float(slope)
     change, at = column(engine, follower, number), setting(engine, slot, HELD_VM)
     vm, exponent = engine.devices.data[at], engine.ports.exponent[slot // 2]
     if vm == present_vm(engine, slot // 2):

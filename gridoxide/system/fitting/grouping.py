@@ -9,6 +9,7 @@ from gridoxide.compiler import Batch, Element, trace_batches
 from gridoxide.devices.equipment import Fitted, in_order
 from gridoxide.devices.group import Group
 from gridoxide.devices.kind import Kind
+from gridoxide.devices.signals import matcher
 from gridoxide.errors import InputError, refuse
 from gridoxide.language import attribute_of, element_of, scope_of
 from gridoxide.language.trace import Values, column
@@ -53,8 +54,9 @@ def _traced(
     kind: Kind, elements: tuple[Element, ...], rows: IndexArray
 ) -> Iterator[tuple[Batch, Group | None]]:
     """A batch has no group if one of its models can have no effect."""
+    kept = [matcher(each) for each in kind.case.study.varied_fields]
     try:
-        for batch in trace_batches(elements, _values(kind, elements, rows)):
+        for batch in trace_batches(elements, _values(kind, elements, rows), kept):
             members = rows[batch.members]
             names = [[kind.names[row] for row in device] for device in members.tolist()]
             yield batch, None if batch.trace.idle else Group(batch, elements, members, names)
