@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,6 +28,9 @@ from gridoxide.network.cutting import Split
 from gridoxide.network.grid import Flags, IndexArray, Reals
 from gridoxide.study import ModelChange, Study
 
+if TYPE_CHECKING:
+    from gridoxide.formats.played import Played
+
 AnyKind = TypeVar("AnyKind", bound="Kind")
 WiringValues = dict[str, ArrayLike]
 """Parameters of a wiring, by name: one value, or one for each of the rows asked for."""
@@ -43,7 +46,8 @@ class Case:
     warnings: Warnings
     kinds: list["Kind"] = field(default_factory=list)
     split: Split | None = None  # if the grid is one of its parts
-    split_flow: PowerFlow | None = None  # the whole's start, within that part
+    split_flow: PowerFlow | None = None  # the whole's start, within that part; or a plant's
+    played: "Played | None" = None  # if the grid is a plant under playback
 
     def kind(self, wanted: type[AnyKind]) -> AnyKind:
         return next(kind for kind in self.kinds if isinstance(kind, wanted))

@@ -2,6 +2,7 @@
 
 from gridoxide.devices.boundary.cut import SharedBuses
 from gridoxide.devices.boundary.kind import Boundaries
+from gridoxide.devices.boundary.playback import Playback
 from gridoxide.devices.boundary.stiff import StiffPartners
 from gridoxide.devices.branch.kind import Branches
 from gridoxide.devices.controller.kind import Controllers
@@ -20,6 +21,7 @@ KINDS: tuple[type[Kind], ...] = (
     Boundaries,
     StiffPartners,
     SharedBuses,
+    Playback,
     Branches,
     Shunts,
     Controllers,

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -35,11 +35,12 @@ class Recording:
         self, name: str, unit: str, *, base_kv: float = 0.0, stated: str = ""
     ) -> NDArray[np.float64]:
         """A column in `unit`. Angles are unwrapped. `base_kv` turns volts into per unit, and
-        `stated` is the column's unit if the file gives none."""
+        `stated` is the column's unit if the file gives none, as is a unit after `name`."""
         at = self.index(name)
         place, values = f"{self.source}, column {shown(self.names[at])}", self.values[:, at]
         if np.isnan(values).all():
             raise InputError(f"{place} has no values.\nFill it in, or use another.")
+        stated = stated or sheet.name_and_unit(name)[1]
         given = self.units[at] or stated or measures.unit_in_name(self.names[at])
         if stated and not measures.are_same(given, stated):
             raise InputError(f"{place} is in {shown(given)}, not {shown(stated)}.\nKeep one unit.")
@@ -54,6 +55,18 @@ class Recording:
                 "Convert it, or correct the unit."
             )
         return measures.unwrapped(self.times, values * scale) if unit == "rad" else values * scale
+
+    def since(self, start: float, warn: Callable[[str], None]) -> "Recording":
+        """From the time `start`, which becomes 0."""
+        is_kept = self.times >= start
+        if is_kept.sum() < 2:
+            raise InputError(
+                f"{self.source} runs from {self.times[0]:g} to {self.times[-1]:g} s, but is read "
+                f"from {start:g} s.\nSet its key start to a time within it."
+            )
+        if not (start or is_kept.all()):
+            warn(f"{self.source}: rows before 0 s are left out. Set start = {self.times[0]:g}.")
+        return replace(self, times=self.times[is_kept] - start, values=self.values[is_kept])
 
     def index(self, name: str) -> int:
         """The place of a column, which may be named with its unit, or in other capitals."""

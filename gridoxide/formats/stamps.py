@@ -22,7 +22,7 @@ def seconds_of(stamps: list[tuple[str, str]]) -> NDArray[np.float64]:
     import pandas as pd
 
     texts = pd.Series([_DECIMAL_COMMA.sub(".", text) for _, text in stamps])
-    readings = []
+    readings: list[NDArray[np.float64]] = []
     for day_first in (False, True):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of the day's place, which is settled below

@@ -4,7 +4,7 @@ Powers and admittances are per unit on the system base and angles are in radians
 `from_bus` and the like are row numbers of the bus table. `name` is the element's signal name.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -189,3 +189,17 @@ class Grid:
             for name, column in vars(self.branches).items()
         }
         return Branches(**columns)
+
+
+def with_loads(grid: Grid, power: Phasors) -> Grid:
+    """With a further constant load at each bus for which `power` is not 0."""
+    buses = np.flatnonzero(power)
+    added = {"bus": buses, "power": power[buses], "in_service": np.ones(len(buses), np.bool_)}
+    columns = {
+        name: np.r_[column, added.get(name, np.zeros(len(buses), column.dtype))]
+        for name, column in vars(grid.loads).items()
+        if isinstance(column, np.ndarray)
+    }
+    names = [*grid.loads.name, *(f"{grid.buses.name[bus]}.dp" for bus in buses)]
+    ids = grid.loads.id + [""] * len(buses)
+    return replace(grid, loads=replace(grid.loads, name=names, id=ids, **columns))

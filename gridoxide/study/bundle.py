@@ -15,7 +15,7 @@ def bundle_study(study: Study, folder: Path) -> Path:
     """Write `study` and copies of its case files into `folder`; return the new study file."""
     study.require_whole()
     # Defaults are written out, so that the bundle keeps its meaning if a release changes one.
-    written = study.model_dump(mode="json", by_alias=True, exclude_none=True)
+    written = study.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"fit"})
     path = folder / "study.toml"
     copies: dict[Path, Path] = {}
 
@@ -36,6 +36,8 @@ def bundle_study(study: Study, folder: Path) -> Path:
         ]
         for number, profile in enumerate(study.profiles):
             written["profile"][number]["file"] = planned(profile.file, f"profile_{number + 1}")
+        if study.playback:
+            written["playback"]["file"] = planned(study.playback.file, "playback")
         for number, block in enumerate(study.blocks):
             written["block"][number]["fmu"] = planned(block.fmu, f"block_{number + 1}")
         if copies:  # or else it is a bundle already, which may be written again

@@ -12,6 +12,7 @@ from gridoxide.study.blocks import BlockTable
 from gridoxide.study.controls import ControlsTable
 from gridoxide.study.coupling import AreaTable, BoundaryTable, PortTable, Profile
 from gridoxide.study.criteria import Criterion
+from gridoxide.study.fit import FitTable, PlaybackTable
 from gridoxide.study.grid import GridTable
 from gridoxide.study.helics import HelicsTable
 from gridoxide.study.linear import LinearTable
@@ -139,6 +140,8 @@ class Study(Table):
         description="each under its own [[boundary]], in double brackets",
     )
     part: PartTable | None = Field(default=None, description="one [part] table")
+    playback: PlaybackTable | None = Field(default=None, description="one [playback] table")
+    fit: FitTable | None = Field(default=None, description="one [fit] table")
     profiles: list[Profile] = Field(
         default=[],
         alias="profile",
@@ -214,15 +217,16 @@ class Study(Table):
 
     @property
     def files(self) -> list[Path]:
-        """Every file that the study names."""
-        profiles = (profile.file for profile in self.profiles)
+        """Every file that a run of the study reads."""
+        profiles = (table.file for table in (*self.profiles, self.playback) if table)
         split = [self.part.split] if self.part else []
         return [*self.grid.files, *profiles, *(block.fmu for block in self.blocks), *split]
 
     @property
     def sources(self) -> list[Path]:
-        """Those and the study file itself: all that nothing may overwrite."""
-        return [self.path, *self.files] if self.path else self.files
+        """Those, the study file and a fit's recordings: all that nothing may overwrite."""
+        files = self.files + [each.file for each in (self.fit.recordings if self.fit else ())]
+        return [self.path, *files] if self.path else files
 
     @property
     def exchange(self) -> float:
@@ -240,6 +244,8 @@ class Study(Table):
 
     @classmethod
     def conflicts(cls, written: Written) -> Iterator[Problem]:
+        if written.get("playback") and written.get("part"):
+            yield Problem("playback", "a part of a split grid cannot have one. Remove it.")
         named = "relay", "port", "boundary", "controller", "block", "contingency", "criterion"
         for table in (*named, "area"):
             yield from _repeats(written.get(table), table, "number" if table == "area" else "name")

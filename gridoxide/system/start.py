@@ -1,7 +1,6 @@
 """Fills the engine with a flat start: a power flow, and then each device at rest on it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,9 +16,9 @@ from gridoxide.engine.grid.branches import branch_item
 from gridoxide.engine.state import Engine
 from gridoxide.errors import InputError, listing
 from gridoxide.language import attribute_of, scope_of
-from gridoxide.network import Grid, PowerFlow, solve_power_flow
+from gridoxide.network import PowerFlow, solve_power_flow
 from gridoxide.network.admittance import as_pairs
-from gridoxide.network.grid import Phasors
+from gridoxide.network.grid import with_loads
 from gridoxide.system.areas import start_areas
 from gridoxide.system.fitting.grouping import report_start_checks
 from gridoxide.system.script.samplers import Link
@@ -102,26 +101,13 @@ def _operating_point(system: System, shaping: Mapping[int, float]) -> OperatingP
     for kind in system.case.kinds:
         kind.shape(draft)
     if draft.added.any():
-        draft.grid = _with_loads(draft.grid, draft.added)
+        draft.grid = with_loads(draft.grid, draft.added)
     # A part has no power flow of its own, so whatever would shape one is a step from the whole's.
     flow = system.case.split_flow or system.case.flow
     if draft.grid is not system.grid and not system.case.split_flow:
         flow = solve_power_flow(draft.grid, system.warnings.warn, system.linear)
     system.start_flow, system.start_point = flow, OperatingPoint(**vars(draft), flow=flow)
     return system.start_point
-
-
-def _with_loads(grid: Grid, power: Phasors) -> Grid:
-    buses = np.flatnonzero(power)
-    added = {"bus": buses, "power": power[buses], "in_service": np.ones(len(buses), np.bool_)}
-    columns = {
-        name: np.r_[column, added.get(name, np.zeros(len(buses), column.dtype))]
-        for name, column in vars(grid.loads).items()
-        if isinstance(column, np.ndarray)
-    }
-    names = [*grid.loads.name, *(f"{grid.buses.name[bus]}.dp" for bus in buses)]
-    ids = grid.loads.id + [""] * len(buses)
-    return replace(grid, loads=replace(grid.loads, name=names, id=ids, **columns))
 
 
 def _give_start_values(kind: Kind, group: Group, point: OperatingPoint) -> None:

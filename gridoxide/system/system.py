@@ -39,6 +39,8 @@ from gridoxide.system.solved_network import solved_network
 PATHS: dict[str, Any] = {
     "grid": {"network", "dynamics", "model_files"},
     "part": {"split"},
+    "playback": {"file"},
+    "fit": True,
     "profiles": {"__all__": {"file"}},
     "blocks": {"__all__": {"fmu"}},
 }
@@ -52,6 +54,10 @@ def read_case(study: Study, linear: Options, warnings: Warnings) -> Case:
     case = Case(study, grid, flow, warnings)
     if study.part:
         _keep_part(case, study.part)
+    if study.playback:
+        from gridoxide.system.playback import keep_plant
+
+        keep_plant(case, study.playback)
     for kind_class in KINDS:
         case.kinds.append(kind_class(case))
     if dynamics == "typical":

@@ -149,7 +149,8 @@ class Describer:
 
     def _rows(self, element: str) -> list[tuple[Kind, int]]:
         """In its own kind, and then in those of its relays."""
-        kinds = (kind for kind in self._system.case.kinds if element.startswith(f"{kind.prefix}_"))
+        prefix = element.partition("_")[0]
+        kinds = (kind for kind in self._system.case.kinds if kind.prefix == prefix)
         return [(kind, row) for kind in kinds if (row := kind.row_of(element)) is not None]
 
     def _model(self, element: str, scope: str) -> type[DeviceModel]:

@@ -43,6 +43,8 @@ class Choices(NamedTuple):
 def write_split(study: Study, folder: Path, choices: Choices) -> dict[str, Any]:
     """Nothing is written unless every part builds. Returns what `split --json` prints."""
     study.require_whole()
+    if study.playback:
+        raise InputError(f"{study.origin}: [playback] leaves only a plant to split.\nRemove it.")
     simulation = Simulation(study)
     simulation.close()
     system, warn = simulation._system, simulation._system.warnings.warn

@@ -52,7 +52,7 @@ class Dealer:
             if "outputs" in written.get("interface", {}):
                 interface.setdefault("outputs", [])
         if unused := [
-            f"[{key}]" for key in ("fmu", "[contingency]") if written.get(key.strip("[]"))
+            f"[{key}]" for key in ("fmu", "fit", "[contingency]") if written.get(key.strip("[]"))
         ]:
             self._warn(
                 f"The parts leave out {listing(unused)}, which only the whole study can use."

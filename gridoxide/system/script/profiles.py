@@ -15,6 +15,13 @@ from gridoxide.language.trace import Values
 def profile_table(case: Case, signals: Signals, drivers: dict[int, str]) -> Profiles:
     """`drivers` names what holds each input already."""
     drivers, points = dict(drivers), [np.empty((0, 5))]
+    if played := case.played:
+        for name, values in (("playback.vm", played.vm), ("playback.va", played.va)):
+            target = signals.resolve(name, "input")
+            if driver := drivers.get(target.index_):
+                raise InputError(f"{name} follows its recording, but is also set by {driver}.")
+            points.append(_points(target, played.times, values, interpolate=True))
+            drivers[target.index_] = "[playback]"
     for profile in case.study.profiles:
         from gridoxide.formats.profile import read_profile
 

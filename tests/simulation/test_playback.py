@@ -1,0 +1,123 @@
+"""A plant under playback must do what it did in the whole grid."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gridoxide
+from gridoxide import InputError, Simulation
+
+OWN = ["gen_1_1.omega", "gen_1_1.efd", "gen_1_1.pm"]
+FAULT = [
+    {"t": 0.5, "type": "bus_fault", "target": "bus_5"},
+    {"t": 0.55, "type": "clear_fault", "target": "bus_5"},
+]
+
+
+@pytest.fixture(scope="module")
+def grid(configs):
+    return {"network": configs / "kundur/case.raw", "dynamics": configs / "kundur/case.dyr"}
+
+
+def whole_run(grid, events, outputs):
+    study = {"grid": grid, "solver": {"end": 3.0, "step": 0.001}, "event": events}
+    return gridoxide.run(study | {"interface": {"outputs": outputs}})
+
+
+@pytest.fixture(scope="module")
+def faulted(grid, tmp_path_factory):
+    whole = whole_run(grid, FAULT, ["bus_5.vm", "bus_5.va", "branch_1_5_1.*_to", *OWN])
+    whole.to_pandas().to_csv(file := tmp_path_factory.mktemp("playback") / "whole.csv")
+    table = {"file": file, "bus": 5, "plant": ["gen_1_1"], "vm": "bus_5.vm", "va": "bus_5.va"}
+    outputs = {"outputs": ["playback.p", "playback.q", *OWN]}
+    return whole, {"grid": grid, "solver": {"end": 3.0}, "playback": table, "interface": outputs}
+
+
+def recorded(folder, grid, columns, times=None, **keys):
+    times = np.arange(91) / 30 if times is None else times
+    frame = pd.DataFrame({"t": times} | columns)
+    frame.to_csv(folder / "pmu.csv", index=False)
+    table = {"file": folder / "pmu.csv", "bus": 5, "plant": ["gen_1_1"], "vm": "V", "freq": "F"}
+    return {"grid": grid, "solver": {"end": float(times[-1])}, "playback": table | keys}
+
+
+def at_end_of_each_instant(result, name, times):
+    return result[name][np.searchsorted(result.t, times + 1e-8) - 1]
+
+
+@pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
+def test_through_a_bolted_fault_at_its_own_bus(faulted, method):
+    whole, study = faulted
+    played, times = gridoxide.run(study | {"solver": {"end": 3.0, "method": method}}), whole.t
+    pairs = [(name, name, 1) for name in OWN]
+    pairs += [(f"playback.{axis}", f"branch_1_5_1.{axis}_to", -1) for axis in "pq"]
+    for name, original, sign in pairs:
+        expected = sign * at_end_of_each_instant(whole, original, times)
+        error = at_end_of_each_instant(played, name, times) - expected
+        assert np.abs(error).max() < 5e-4 * np.ptp(expected), name
+
+
+def test_a_rollback_and_a_bundle_give_the_same_bits(faulted, tmp_path):
+    simulation = Simulation(faulted[1])
+    simulation.advance_to(0.52)
+    simulation.checkpoint()
+    simulation.advance_to(1.0)
+    first = simulation.get("playback.p")
+    simulation.rollback()
+    simulation.advance_to(1.0)
+    bundled = Simulation(simulation.bundle(tmp_path))
+    bundled.advance_to(0.52)
+    bundled.advance_to(1.0)
+    assert simulation.get("playback.p") == first == bundled.get("playback.p")
+    assert tmp_path / "playback.csv" in bundled.files
+
+
+def test_it_starts_flat_at_the_recorded_point_and_follows_the_droop(grid, tmp_path):
+    times = np.arange(601) / 10
+    frequency = np.interp(times, [1, 2], [59.97, 59.91])
+    columns = {"V (kV)": 235.0, "F": frequency, "P (kW)": 450e3, "Q": -20.0}
+    study = recorded(tmp_path, grid, columns, times, p="P", q="Q")
+    outputs = ["playback.p", "playback.q", "bus_5.vm", "gen_1_1.pm"]
+    result = gridoxide.run(study | {"interface": {"outputs": outputs}})
+    for name, value in zip(outputs, (450, -20, 235 / 230), strict=False):
+        assert result[name][result.t < 1] == pytest.approx(value, rel=1e-5)
+    pm = result["gen_1_1.pm"]
+    assert pm[-1] - pm[0] == pytest.approx(0.06 / 60 / 0.05, rel=1e-3)
+
+
+def test_a_plant_of_two_units_leaves_out_the_load_at_its_bus(grid, tmp_path):
+    trip = [{"t": 0.5, "type": "branch_trip", "target": "branch_8_9_1"}]
+    whole = whole_run(grid, trip, ["bus_7.vm", "bus_7.va", "branch_6_7_1.p_to"])
+    whole.to_pandas().to_csv(tmp_path / "whole.csv")
+    table = {"file": tmp_path / "whole.csv", "bus": 7, "vm": "bus_7.vm", "va": "bus_7.va"}
+    study = {"grid": grid, "solver": {"end": 3.0}, "interface": {"outputs": ["playback.p"]}}
+    played = gridoxide.run(study | {"playback": table | {"plant": ["gen_1_1", "gen_2_*"]}})
+    power = at_end_of_each_instant(whole, "branch_6_7_1.p_to", whole.t)
+    assert at_end_of_each_instant(played, "playback.p", whole.t) == pytest.approx(-power, abs=0.2)
+    assert not played.summary["warnings"]
+
+
+def test_frames_filled_with_zeros_are_gaps(grid, tmp_path):
+    is_sound = ~np.isin(np.arange(91), [40, 41])
+    study = recorded(tmp_path, grid, {"V": 1.0 * is_sound, "F": 60.0 * is_sound})
+    result = gridoxide.run(study)
+    assert result["gen_1_1.omega"] == pytest.approx(1, abs=1e-9)
+    assert "are taken as gaps (2 in all" in result.summary["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys", "message"),
+    [
+        ({}, {"bus": 55}, "has no bus 55"),
+        ({}, {"bus": 7}, "reaches gen_2_1 without passing bus_7"),
+        ({}, {"plant": ["gen_1_2"]}, "no running unit 'gen_1_2'. Did you mean 'gen_1_1'"),
+        ({}, {"va": "F"}, "Keep va, or freq"),
+        ({}, {"start": 9.0}, "runs from 0 to 3 s, but is read from 9 s"),
+        ({"V": 230.0}, {}, "starts at 230 pu"),
+        ({"F": 0.01}, {}, "not its deviation"),
+        ({"P": 7e5}, {"p": "P"}, "no power flow gives the plant"),
+    ],
+)
+def test_bad_input(grid, tmp_path, columns, keys, message):
+    with pytest.raises(InputError, match=message):
+        Simulation(recorded(tmp_path, grid, {"V": 1.0, "F": 60.0} | columns, **keys))
