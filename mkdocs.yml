@@ -66,6 +66,7 @@ nav:
           - guides/dc-links.md
           - guides/slow-controls.md
           - guides/protection.md
+          - guides/fit.md
           - guides/writing-a-model.md
           - guides/writing-a-device.md
   - Examples:
@@ -88,6 +89,7 @@ nav:
       - reference/screening.md
       - reference/small-signal.md
       - reference/sensitivities.md
+      - reference/fit.md
       - python.md
       - Models: models/README.md
       - reference/wind.md

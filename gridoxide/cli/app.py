@@ -22,6 +22,7 @@ _OWN_COMMANDS = {
     "run": "run:run",
     "check": "check:check",
     "screen": "screen:screen",
+    "fit": "fit:fit",
     "split": "split:split",
     **{name: f"small_signal:{name}" for name in ("modes", "response", "thevenin", "linearize")},
     "sensitivities": "sensitivities:sensitivities",

@@ -12,7 +12,7 @@ from gridoxide_federate.config import Config
 from in_process import command
 
 COMMANDS = ["run", "check", "screen", "modes", "response", "linearize", "federate"]
-WITH_JSON = [*([name] for name in COMMANDS), ["thevenin", "5"]]
+WITH_JSON = [*([name] for name in COMMANDS), ["fit"], ["thevenin", "5"]]
 
 
 @pytest.fixture

@@ -82,7 +82,7 @@ def every_signal(configs, write_study, tmp_path_factory):
     """Each with its use, its unit, whether a pattern takes it, and its two descriptions."""
     series = '[[model]]\nelement = "branch_7_8_1"\nname = "Series"\n'
     studies = [with_own_models(write_study, PORTS_AND_RELAYS + series)]
-    studies += [configs / "own_model/devices.toml"]
+    studies += [configs / "own_model/devices.toml", configs / "calibration/study.toml"]
     variants = [CASES[name]["variant"][0] for name in BENCHED.split()]
     link = CASES["VSCLINK"]["variant"][0]
     exchanged = link["lines"]["vsc"].replace("3,2,2,", "3,2,1,").replace("2,1,1,", "2,1,2,")

@@ -24,6 +24,7 @@ from gridoxide.simulation.results.run import MOST_VALUES_IN_MEMORY
 from gridoxide.study import Study, StudySource, load_study
 
 Progress = Callable[[float], None]
+NO_EFFECT = "No output depends on these in this run"
 
 _TOGETHER = 1e-7  # s
 
@@ -150,7 +151,7 @@ class Derivation:
                 )
                 system.warnings.about(each.name, text)
             if not acts:
-                system.warnings.about(each.name, "No output depends on these in this run")
+                system.warnings.about(each.name, NO_EFFECT)
         system.warnings.flush()
         if follower.flipped_slot >= 0:
             name, time = system.setting_name(follower.flipped_slot), follower.flipped_at
