@@ -97,6 +97,15 @@ def test_a_plant_of_two_units_leaves_out_the_load_at_its_bus(grid, tmp_path):
     assert not played.summary["warnings"]
 
 
+@pytest.mark.parametrize(("fault", "is_in_step"), [(0.1, True), (0.8, False)])
+def test_the_verdict_is_against_the_recorded_angle(grid, tmp_path, fault, is_in_step):
+    times = np.arange(301) / 30
+    vm = np.where((times > 1) & (times <= 1 + fault), 0.05, 1.0)
+    columns = {"V": vm, "F": np.interp(times, [1, 3], [60, 59.8])}  # which loses over a turn
+    result = gridoxide.run(recorded(tmp_path, grid, columns, times))
+    assert result.stability["synchronous"] == is_in_step
+
+
 def test_frames_filled_with_zeros_are_gaps(grid, tmp_path):
     is_sound = ~np.isin(np.arange(91), [40, 41])
     study = recorded(tmp_path, grid, {"V": 1.0 * is_sound, "F": 60.0 * is_sound})

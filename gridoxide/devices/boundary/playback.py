@@ -11,6 +11,7 @@ from gridoxide.language.maths import cos, sin
 from gridoxide.network.grid import IndexArray
 
 _REACTANCE = 1e-6  # pu, as of a bolted fault. With none, the fixed pivots would meet a zero.
+_SPEED_LAG = 0.05  # s; between samples, the angle's rate is mostly noise
 
 
 class RecordedSource(Wiring):
@@ -21,12 +22,18 @@ class RecordedSource(Wiring):
 
     p = Wire("active power from the plant", "MW")
     q = Wire("reactive power from the plant", "Mvar")
+    # With these the verdict takes it for an infinite bus, against which the plant may slip.
+    delta = Wire("the angle that it imposes", "rad")
+    omega = Wire("the speed of that angle", "pu")
 
     def equations(self, wires: "RecordedSource") -> None:
         nominal = self.angle("_nominal", 0.0)
         self.initially(nominal)
         size = self.input("vm", self.start_vm) + self.input("dvm")
-        angle = nominal + self.input("va", self.start_angle, "rad")
+        self.delta = played = self.input("va", self.start_angle, "rad")
+        rate = (played - self.variable("_lagged")) / _SPEED_LAG
+        self.integrate("_lagged", rate)
+        self.omega, angle = 1 + rate / self.base_speed, nominal + played
         real, imaginary = self.bus_voltage
         # In the source's own frame.
         along = real * cos(angle) + imaginary * sin(angle)
@@ -40,7 +47,7 @@ class RecordedSource(Wiring):
         self.p = (along * active - across * reactive) * self.system_mva
         self.q = (along * reactive + across * active) * self.system_mva
         self.terminal.acts_as = "source"
-        self.trace.sources.append(Source(self.scope, 0.0, "", False))
+        self.trace.sources.append(Source(self.scope, 0.0, "", True))
 
 
 class Playback(Kind):
