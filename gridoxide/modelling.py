@@ -7,6 +7,7 @@ from gridoxide.devices.shunt.wiring import Shunt, ShuntModel
 from gridoxide.devices.unit.roles import Exciter, Governor, Machine, Stabiliser, UnitController
 from gridoxide.devices.unit.wiring import Unit
 from gridoxide.language import Label, Parameter
+from gridoxide.language.arrays import ArrayParameter, dense
 from gridoxide.language.maths import (
     Expr,
     absolute,
@@ -23,10 +24,12 @@ from gridoxide.language.maths import (
     negated,
     sin,
     sqrt,
+    tanh,
     where,
 )
 
 __all__ = [
+    "ArrayParameter",
     "Branch",
     "BranchModel",
     "Controller",
@@ -49,6 +52,7 @@ __all__ = [
     "both",
     "clamp",
     "cos",
+    "dense",
     "either",
     "exp",
     "log",
@@ -58,5 +62,6 @@ __all__ = [
     "negated",
     "sin",
     "sqrt",
+    "tanh",
     "where",
 ]

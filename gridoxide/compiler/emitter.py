@@ -46,6 +46,25 @@ class Emitter:
             self.lines.append(f"{self._known[instruction]} = {instruction}")
         return self._known[instruction]
 
+    def declare(self, text: str) -> None:
+        """A function or a constant, which the module then has once."""
+        self._declarations[text] = None
+
+    def scratch(self, use: str, rows: int) -> str:
+        """An array on the stack. It is reserved at the function's entry, ahead of any loop."""
+        name = f"%{use}{rows}"
+        if name not in self._known:
+            self._known[name] = name
+            self.lines.insert(0, f"{name} = alloca [{rows} x {REALS}], align 8")
+        return name
+
+    def load(self, place: str) -> str:
+        """Unlike `emit`, it reads again each time."""
+        name = f"%v{len(self._known)}"
+        self._known[name] = name
+        self.lines.append(f"{name} = load {REALS}, ptr {place}, align 8")
+        return name
+
     def arithmetic(self, name: str, left: str, right: str) -> str:
         return self.emit(f"{name} contract {REALS} {left}, {right}")
 
@@ -89,6 +108,14 @@ class Emitter:
 
     def cos(self, angle: str) -> str:
         return self.library("cos", angle)
+
+    def tanh(self, value: str) -> str:
+        """In a function of its own, since a network has hundreds, and each is slow to compile."""
+        body = Emitter(self._declarations)
+        result = body.library("tanh", "%value")
+        head = f"define internal {REALS} @tanh_of_lanes({REALS} %value) nounwind noinline {{"
+        self.declare("\n".join([head, *body.lines, f"ret {REALS} {result}", "}"]))
+        return self.emit(f"call {REALS} @tanh_of_lanes({REALS} {value})")
 
     # The C library would take these lane by lane, and they would cost more than all the rest.
 

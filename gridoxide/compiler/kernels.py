@@ -74,9 +74,7 @@ def _derive(equations: Equations) -> _Derived:
         "slopes": column(casadi.project(slopes, pattern).nonzeros()),
         "observed": equations.observations,
     }
-    whole, symbols, constants = casadi.extract_parametric(
-        casadi.cse(column(results.values())), equations.parameters, {"extract_trivial": True}
-    )
+    whole, symbols, constants = _set_apart(casadi.cse(column(results.values())), equations)
     constants_of = function_of("constants", [equations.parameters], [column(constants)])
     data = column([equations.settings, *symbols])
     heights = {"x": equations.x.numel(), "data": data.numel()}
@@ -90,3 +88,17 @@ def _derive(equations: Equations) -> _Derived:
     }
     kernels = {kernel: function.serialize() for kernel, function in functions.items()}
     return _Derived(kernels, constants_of.serialize(), heights, rows, columns)
+
+
+def _set_apart(whole: Expr, equations: Equations) -> tuple[Expr, list[Expr], list[Expr]]:
+    """`whole` with symbols for what depends on parameters alone; those; and what they stand for."""
+    inputs = [equations.x, equations.settings, equations.parameters, equations.scalars]
+    if function_of("whole", inputs, [whole]).find_functions(0):
+        # CasADi's extraction loses track of a call's arguments, so a model with a dense layer
+        # keeps its parameters as they are.
+        parameters = equations.parameters.nonzeros()
+        return whole, parameters, parameters
+    whole, symbols, constants = casadi.extract_parametric(
+        whole, equations.parameters, {"extract_trivial": True}
+    )
+    return whole, symbols, constants

@@ -6,11 +6,14 @@ from collections.abc import Callable
 import casadi
 
 from gridoxide.compiler.emitter import REALS, Emitter, number
+from gridoxide.compiler.products import matrix_of, multiply
 from gridoxide.errors import InputError
+from gridoxide.language.arrays import PRODUCT
 from gridoxide.language.maths import Expr
+from gridoxide.language.trace import Values
 
 ZERO, ONE = number(0.0), number(1.0)
-_TRIGONOMETRIC = "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"
+_TRIGONOMETRIC = "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh"
 _OTHERS = "asinh", "acosh", "atanh", "erf", "fmod", "hypot", "log1p", "expm1", "remainder"
 
 
@@ -58,6 +61,7 @@ OPERATIONS: dict[str, Callable[..., str]] = {
     "cos": lambda out, a: out.cos(a),
     "exp": Emitter.exp,
     "log": Emitter.log,
+    "tanh": Emitter.tanh,
     "pow": _power,
     "constpow": _power,
     "sign": _sign,
@@ -91,6 +95,7 @@ def lower(
 ) -> None:
     """`load` and `store` are given the number of an argument or result, and a row in it."""
     work: dict[int, str] = {}
+    matrices = _matrices(function)
     for step in range(function.n_instructions()):
         code = function.instruction_id(step)
         sources, targets = function.instruction_input(step), function.instruction_output(step)
@@ -102,8 +107,20 @@ def lower(
             work[targets[0]] = number(function.instruction_constant(step))
         elif code in _BY_CODE:
             work[targets[0]] = _BY_CODE[code](out, *(work[source] for source in sources))
+        elif step in matrices:
+            rows = multiply(out, matrices[step], [work[source] for source in sources])
+            work.update(zip(targets, rows, strict=True))
         else:
             raise InputError(
                 f"a model uses CasADi's operation '{_NAMES[code]}', which cannot be compiled.\n"
                 "Write it with the functions of gridoxide.modelling."
             )
+
+
+def _matrices(function: Expr) -> dict[int, Values]:
+    """Of the instructions that call a dense layer's product, or one of its derivatives."""
+    if not function.find_functions(0):
+        return {}
+    nodes = enumerate(function.instructions_sx().nonzeros())
+    called = {step: node.which_function() for step, node in nodes if node.is_call()}
+    return {step: matrix_of(each) for step, each in called.items() if PRODUCT in each.name()}

@@ -14,6 +14,7 @@ sqrt, absolute = unary(casadi.OP_SQRT, casadi.sqrt), unary(casadi.OP_FABS, casad
 sin, cos = unary(casadi.OP_SIN, casadi.sin), unary(casadi.OP_COS, casadi.cos)
 minimum, maximum = binary(casadi.OP_FMIN, casadi.fmin), binary(casadi.OP_FMAX, casadi.fmax)
 both, either = binary(casadi.OP_AND, casadi.logic_and), binary(casadi.OP_OR, casadi.logic_or)
+tanh = unary(casadi.OP_TANH, casadi.tanh)
 negated = unary(casadi.OP_NOT, casadi.logic_not)
 
 # Small enough to vanish beside any real voltage, and yet keeps slopes finite at zero.

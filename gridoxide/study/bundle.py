@@ -40,6 +40,9 @@ def bundle_study(study: Study, folder: Path) -> Path:
             written["playback"]["file"] = planned(study.playback.file, "playback")
         for number, block in enumerate(study.blocks):
             written["block"][number]["fmu"] = planned(block.fmu, f"block_{number + 1}")
+        weights = list(study.weights.values())
+        for (key, number), file in study.weights.items():
+            written[key][number]["weights"] = planned(file, f"weights_{weights.index(file) + 1}")
         if copies:  # or else it is a bundle already, which may be written again
             targets = {f"the bundle's {each.name}": each for each in (path, *copies)}
             refuse_overwriting(targets, study.sources)

@@ -1,16 +1,23 @@
 """The tables that give a study models of its own choosing: [[model]] and [[controller]]."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
+from gridoxide.study.files import locate
 from gridoxide.study.table import SHORTEST_STEP, Identifier, Name, Problem, Switch, Table, Written
 
 ModelName = Annotated[Name, AfterValidator(str.upper)]
 Fields = Annotated[
     dict[Name, float | str],
     Field(description="the model's fields, such as { k = 200.0, te = 0.05 }"),
+]
+WeightsFile = Annotated[
+    Path | None,
+    BeforeValidator(locate),
+    Field(description='a weights file\'s path in quotes, such as "feeder.npz"'),
 ]
 
 
@@ -27,6 +34,7 @@ class ModelChange(Table):
     )
     name: ModelName = Field(description='a model in quotes, such as "SEXS"')
     fields: Fields = Field(default={})
+    weights: WeightsFile = None
     remove: Switch = False
     above: float | None = Field(default=None, description="a load's size in MW, such as 5.0")
 
@@ -41,8 +49,9 @@ class ModelChange(Table):
             yield Problem("unit", text)
         if "unit" in written and "element" in written:
             yield Problem("element", "'unit' is given too. Keep one of the two keys.")
-        if written.get("remove") is True and written.get("fields"):
-            yield Problem("fields", "a model that is removed takes none. Keep one of the two keys.")
+        for key in ("fields", "weights"):
+            if written.get("remove") is True and written.get(key):
+                yield Problem(key, "a model that is removed takes none. Keep one of the two keys.")
 
 
 class ControllerTable(Table):
@@ -53,6 +62,7 @@ class ControllerTable(Table):
     name: Identifier = Field(description='a name of letters, digits and underscores, such as "agc"')
     model: ModelName = Field(description='a Controller from model_files, in quotes, such as "AGC"')
     fields: Fields = Field(default={})
+    weights: WeightsFile = None
     period: float | None = Field(
         default=None, ge=SHORTEST_STEP, description="a time in seconds, at least 1e-6, such as 2.0"
     )

@@ -220,7 +220,15 @@ class Study(Table):
         """Every file that a run of the study reads."""
         profiles = (table.file for table in (*self.profiles, self.playback) if table)
         split = [self.part.split] if self.part else []
-        return [*self.grid.files, *profiles, *(block.fmu for block in self.blocks), *split]
+        fmus = (block.fmu for block in self.blocks)
+        return [*self.grid.files, *profiles, *fmus, *dict.fromkeys(self.weights.values()), *split]
+
+    @property
+    def weights(self) -> dict[tuple[str, int], Path]:
+        """Each weights file, by the key of its table and that table's place among its like."""
+        models = {("model", k): each.weights for k, each in enumerate(self.models)}
+        others = {("controller", k): each.weights for k, each in enumerate(self.controllers)}
+        return {place: file for place, file in (models | others).items() if file}
 
     @property
     def sources(self) -> list[Path]:

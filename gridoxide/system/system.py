@@ -43,6 +43,8 @@ PATHS: dict[str, Any] = {
     "fit": True,
     "profiles": {"__all__": {"file"}},
     "blocks": {"__all__": {"fmu"}},
+    "models": {"__all__": {"weights"}},
+    "controllers": {"__all__": {"weights"}},
 }
 
 

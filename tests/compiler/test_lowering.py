@@ -11,7 +11,8 @@ from gridoxide import InputError
 from gridoxide.compiler import ARRAYS, DeviceArrays, in_lanes
 from gridoxide.compiler.code import kernel_source
 from gridoxide.compiler.lowering import OPERATIONS
-from gridoxide.language.maths import both, clamp, either, negated, where
+from gridoxide.language.arrays import dense
+from gridoxide.language.maths import both, clamp, either, negated, tanh, where
 from gridoxide.native import LANES, Memory, machine
 
 X, Y = casadi.SX.sym("x"), casadi.SX.sym("y")
@@ -198,3 +199,35 @@ def test_the_side_of_a_choice_that_is_not_taken_may_be_nan():
 def test_any_other_operation_is_refused_by_name(name, formula):
     with pytest.raises(InputError, match=f"'{name}', which cannot be compiled"):
         compiled_values(formula, [0.5], [0.5])
+
+
+@pytest.mark.parametrize("order", ["value", "forward", "reverse", "second"])
+def test_dense_layers_and_their_derivatives_match_the_closed_form(order):
+    random, x, y = np.random.default_rng(4), spread(-2, 2), spread(-2, 2)[::-1]
+    first, bias, last = (random.normal(size=shape) for shape in ((7, 2), 7, (3, 7)))
+    found = dense(last, [tanh(each) for each in dense(first, [X, Y], bias)])[1]
+    hidden, one = np.tanh(first @ [x, y] + bias[:, None]), casadi.SX(1)
+    slope = first[:, :1] * (1 - hidden**2)
+    formula, expected = {
+        "value": (found, hidden),
+        "forward": (casadi.jtimes(found, X, one), slope),
+        "reverse": (casadi.jtimes(found, X, one, True), slope),
+        "second": (
+            casadi.jtimes(casadi.jtimes(found, X, one), Y, one),
+            -2 * hidden * slope * first[:, 1:],
+        ),
+    }[order]
+    assert compiled_values(formula, x, y, 4) == pytest.approx(last[1] @ expected, abs=1e-13)
+
+
+def test_a_dense_layer_is_a_loop():
+    weights = np.random.default_rng(5).normal(size=(70, 70))
+    formula = sum(dense(weights, [X * (k + 2) for k in range(70)]))
+    source = kernel_source({"observe": function_of(formula)}, dict.fromkeys(ARRAYS, 2))
+    assert source.count("\n") < weights.size / 5
+
+
+def test_a_call_of_any_other_function_is_refused():
+    other = casadi.Function("other", [X], [X * X], ["i"], ["o"], {"never_inline": True})
+    with pytest.raises(InputError, match="'call', which cannot be compiled"):
+        compiled_values(other(Y), np.ones(LANES), np.ones(LANES))

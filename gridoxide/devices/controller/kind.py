@@ -33,4 +33,5 @@ class Controllers(Kind):
     def own_models(self) -> Iterator[tuple[str, ModelChange]]:
         for name, table in zip(self.names, self.tables, strict=True):
             change = ModelChange(element=name, name=table.model, fields=table.fields)
+            change = change.model_copy(update={"weights": table.weights})
             yield f"[[controller]] '{table.name}'", change

@@ -107,6 +107,8 @@ def _rename_files(study: Study, written: Tables, parts: list[str]) -> dict[str, 
         grid["model_files"] = [copied(file) for file in study.grid.model_files]
     for table, block in zip(written.get("block", []), study.blocks, strict=True):
         table["fmu"] = copied(block.fmu)
+    for (key, number), file in study.weights.items():
+        written[key][number]["weights"] = copied(file)
     return copies
 
 

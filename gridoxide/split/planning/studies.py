@@ -190,7 +190,9 @@ class Dealer:
 
 
 def _is_written_as(change: Any, table: Tables) -> bool:
-    return bool(change.model_dump(mode="json", exclude_unset=True, exclude_none=True) == table)
+    """But for its weights, which the table names as a copy."""
+    own = change.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+    return bool(own | {"weights": None} == table | {"weights": None})
 
 
 def _switchings(name: str, times: np.ndarray, values: np.ndarray) -> list[Tables]:

@@ -12,6 +12,7 @@ from gridoxide.language import Label
 from gridoxide.study import ModelChange
 from gridoxide.system.fitting.dyr_records import kind_of
 from gridoxide.system.fitting.unknown import Library
+from gridoxide.system.fitting.weighted import with_weights
 from gridoxide.system.script.problems import Problems
 
 Elements = list[tuple[Kind, int]]
@@ -110,7 +111,7 @@ def _change_model(change: ModelChange, place: str, case: Case, library: Library)
                 del kind.equipped[row]
         return
     defaults = {n: each.default for n, each in model.parameters.items() if each.default is not None}
-    new = Fitted(model, defaults, {}, place)
+    new = Fitted(with_weights(model, change.weights, case.warnings), defaults, {}, place)
     for field, value in change.fields.items():
         _set_field(new, field, value)
     lacking = {n: each for n, each in model.parameters.items() if n not in new.values | new.labels}

@@ -11,6 +11,7 @@ from gridoxide.devices.warnings import Warnings
 from gridoxide.errors import InputError, listing, refuse
 from gridoxide.formats import DyrRecord
 from gridoxide.language import Label
+from gridoxide.language.arrays import array_parameters
 from gridoxide.system.fitting.unknown import (
     Library,
     UnsupportedModels,
@@ -53,7 +54,7 @@ def fit_records(case: Case, records: list[DyrRecord], library: Library) -> None:
 
 def _fit(record: DyrRecord, model: type[DeviceModel], case: Case) -> None:
     kind, file = kind_of(model, case), record.path.name
-    if not model.has_record:
+    if not model.has_record or array_parameters(model):
         raise InputError(
             f"{record.place}: {record.model} has no DYR record here. Give it in the study, with "
             f'[[model]], and add ignore_models = ["{record.model}"] under [grid].'
