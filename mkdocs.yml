@@ -69,6 +69,7 @@ nav:
           - guides/fit.md
           - guides/writing-a-model.md
           - guides/writing-a-device.md
+          - guides/learned-models.md
   - Examples:
       - configs/README.md
       - examples/demo.md

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from small_grids import raw_text, with_dc_lines, with_switched_shunts, write_study
 
+ROOT = Path(__file__).resolve().parents[1]
 CASES = {
     path.stem.upper(): tomllib.loads(path.read_text())
     for path in sorted(Path(__file__).parent.glob("models/cases/*.toml"))
@@ -23,7 +24,8 @@ def bench(folder, variant, p=60.0, vm=1.02, **tables):
     """Bus 1, a reactance to a load at bus 2, and two lines to a 1,000 MVA machine at bus 3.
 
     A variant for another element than the unit adds a transformer from bus 2 to a load at bus 4.
-    It may give that `load` in MW and Mvar, `shunts`, and the study's own `model` tables.
+    It may give that `load` in MW and Mvar, `shunts`, and the study's own `model` tables, whose
+    `weights` are named from the project's root.
     """
     ids = ["1", "2"] if variant.get("second_unit") else ["1"]
     element, more = variant.get("element", "gen_1_1"), "element" in variant
@@ -41,6 +43,10 @@ def bench(folder, variant, p=60.0, vm=1.02, **tables):
     outputs = {"outputs": ["bus_*.vm", "gen_1_*", f"{element}.*"]}
     dyr = f"{variant['dyr']}\n{REST_OF_GRID}"
     dyr += "1 'GENCLS' 1 4.0 2.0 /\n" * more
-    tables |= {"model": variant["model"]} if "model" in variant else {}
+    if "model" in variant:
+        tables["model"] = [
+            each | {"weights": str(ROOT / each["weights"])} if "weights" in each else each
+            for each in variant["model"]
+        ]
     raw = with_dc_lines(raw, **variant.get("lines", {}))
     return write_study(folder, raw, dyr, interface=outputs, **tables)

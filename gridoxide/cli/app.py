@@ -24,6 +24,7 @@ _OWN_COMMANDS = {
     "screen": "screen:screen",
     "fit": "fit:fit",
     "split": "split:split",
+    "learn": "learn:learn",
     **{name: f"small_signal:{name}" for name in ("modes", "response", "thevenin", "linearize")},
     "sensitivities": "sensitivities:sensitivities",
     "schema": "schema:schema",

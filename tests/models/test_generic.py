@@ -46,7 +46,8 @@ def test_every_model_has_cases_that_use_each_option(name, tmp_path):
         study = load_study(bench(tmp_path / str(number), variant))
         case = read_case(study, Options(), Warnings())
         equipment = (own for kind in case.kinds for own in kind.equipped.values())
-        seen += [each.values for own in equipment for each in own.values() if each.model is model]
+        fitted = (each for own in equipment for each in own.values())
+        seen += [each.values for each in fitted if each.model.__name__ == model.__name__]
     assert seen
     assert model.validation
     for field, parameter in model.parameters.items():

@@ -1,0 +1,1 @@
+"""Trains the learned load and plant of `devices/learned.py` on recordings."""
