@@ -44,7 +44,7 @@ class Network:
     def first_guess(self, random: np.random.Generator) -> Values:
         """Each neuron bends somewhere within the inputs' ranges."""
         layers = Layers(*(random.normal(0, 0.3, shape) for shape in self._shapes))
-        layers.log_lags[:] = np.linspace(*np.log(_FIRST_LAGS), len(layers.log_lags))
+        layers.log_lags[:] = np.log(np.geomspace(*_FIRST_LAGS, len(layers.log_lags)))
         for first in (layers.drive_in, layers.power_in):
             first[:, 0] = random.uniform(1, 3, len(first))
             first[:, -1] = first[:, 0] * np.linspace(-1, 1, len(first))

@@ -44,7 +44,8 @@ def with_weights(
             )
     if unused := [printable(each) for each in arrays if each not in declared]:
         warnings.warn(f"{path.name}: {name} has no use for {listing(unused)}.")
-    return _subclass(model, tuple((k, arrays[k].shape, arrays[k].tobytes()) for k in declared))
+    base: type = model
+    return _subclass(base, tuple((k, arrays[k].shape, arrays[k].tobytes()) for k in declared))
 
 
 def _objection(parameter: ArrayParameter, array: Values, sizes: dict[str, int]) -> str:
