@@ -47,6 +47,8 @@ nav:
           - guides/python.md
       - Learn from a run:
           - guides/sensitivities.md
+          - guides/fit.md
+          - guides/learned-models.md
           - guides/optimise.md
       - Couple a partner:
           - guides/helics.md
@@ -66,10 +68,8 @@ nav:
           - guides/dc-links.md
           - guides/slow-controls.md
           - guides/protection.md
-          - guides/fit.md
           - guides/writing-a-model.md
           - guides/writing-a-device.md
-          - guides/learned-models.md
   - Examples:
       - configs/README.md
       - examples/demo.md

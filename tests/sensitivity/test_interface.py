@@ -70,6 +70,25 @@ def test_events_at_one_instant_move_together_with_a_warning(study):
     assert "Several things happen at 1.1 s" in found.warnings[0]
 
 
+def test_what_makes_a_derivative_doubtful_is_said(study):
+    sampled = study("own_model/devices.toml", event=[event(2.0, "load_step", "bus_7", p=100.0)])
+    assert "happen at 2 s" in gridoxide.sensitivities(sampled, "event_1.t").warnings[-1]
+    slips = study(event=fault("bus_6", 0.1, 1.0))
+    assert "ynchronism" in gridoxide.sensitivities(slips, K).warnings[-1]
+    assert (
+        "only every 0.5 s"
+        in gridoxide.sensitivities(study(solver={"output_interval": 0.5}), K).warnings[0]
+    )
+
+
+def test_a_field_that_acts_through_a_latch_is_not_said_to_have_no_effect(study):
+    motor, name = {"element": "load_5_1", "name": "ACMTBLU1"}, "load_5_1.acmtblu1.tstall"
+    events = fault("bus_5", 0.1, 0.2, x=0.05)
+    found = gridoxide.sensitivities(study("wscc9/fault.toml", model=[motor], event=events), name)
+    assert "latch" in found.identifiability().reasons[name]
+    assert any(name in each and "latch" in each for each in found.warnings)
+
+
 def test_the_spreads_are_those_of_a_straight_line_fit():
     x = np.linspace(0, 1, 101)
     slopes = np.c_[np.ones(101), x, 0 * x, x**3, 2 * x**3, 1e-3 * np.sin(40 * x)] / 0.01

@@ -52,7 +52,7 @@ def test_the_gradient_of_a_cost_that_jumps_when_a_relay_acts(configs):
     relay, name = configs / "kundur/relay.toml", "gen_3_1.genrou.h"
     signals = gridoxide.Simulation(relay)._system.signals
     cost = search.Cost(lambda y: 1 - y["relay_shed.tripped"], signals)
-    value, gradient = cost.of(gridoxide.sensitivities(relay, name, cost.outputs))
+    value, gradient = cost.of(gridoxide.sensitivities(relay, name, cost.outputs), {})
 
     def fired(h):
         simulation = gridoxide.Simulation(relay, {"parameters": {name: h}})
@@ -70,6 +70,33 @@ def test_limits_that_cannot_be_kept_are_named(study, caplog):
     )
     assert best.status == "infeasible" and best.message in caplog.messages
     assert f"system.freq reaches {best.result['system.freq'].min():.6g}" in best.message
+
+
+def test_a_limit_out_of_reach_gives_the_nearest_point(configs):
+    study = load_study(configs / "kundur/fault.toml", {"solver": {"end": 3.0, "step": 0.02}})
+    limits, bounds = {"gen_1_1.efd": (None, 1.0, 1.0)}, {"gen_1_1.sexs.k": (10, 400)}
+    best = gridoxide.optimise(study, frequency_error, parameters=bounds, limits=limits)
+    assert best.status == "infeasible" and best.parameters["gen_1_1.sexs.k"] == pytest.approx(10)
+
+
+def test_a_name_wins_over_a_pattern_and_limits_hold_between_the_studys_rows(study):
+    sparse = study.model_copy(
+        update={"solver": study.solver.model_copy(update={"output_interval": 5})}
+    )
+    bounds, limits = {"gen_3_1.tgov1.r": (0.03, 0.05)} | GOVERNORS, {"system.freq": (59.6, None)}
+    best = gridoxide.optimise(sparse, frequency_error, parameters=bounds, limits=limits)
+    again = gridoxide.run(study.model_copy(update={"parameters": best.parameters}))
+    assert (
+        best.parameters["gen_3_1.tgov1.r"] <= 0.05 and 59.6 <= again["system.freq"].min() < 59.601
+    )
+
+
+def test_a_cost_may_read_a_planned_input(study):
+    def cost(y):
+        return (y["bus_6.dp"] - y["t"]) ** 2
+
+    best = gridoxide.optimise(study, cost, profiles={"bus_6.dp": (0, 50)}, times=[15, 40])
+    assert best.profiles["bus_6.dp"] == pytest.approx([0, 15, 40], abs=0.05)
 
 
 def test_a_search_that_is_cut_short_keeps_its_best_point(study, monkeypatch):
@@ -93,7 +120,7 @@ def test_a_search_that_is_cut_short_keeps_its_best_point(study, monkeypatch):
         ({}, "nothing to choose"),
         ({"parameters": {"gen_1_1.tgov1.r": (0.2, 0.02)}}, "two rising numbers"),
         ({"parameters": {"gen_1_1.tgov1.r": (-1, 1)}}, "bound of -1"),
-        ({"parameters": {"gen_1_1.dpref": (0, 1)}}, "under profiles"),
+        ({"parameters": {"gen_1_1.dpref": (0, 1)}}, "inputs as profiles"),
         ({"profiles": {"gen_1_1.dpref": (0, 1)}, "times": [10, 50]}, "at most the study's end"),
         ({"profiles": {"gen_1_1.online": (0, 1)}, "times": [10]}, "moves in steps"),
         ({"parameters": GOVERNORS, "limits": {"system.freq": 59}}, "Write .low, high."),
@@ -101,7 +128,7 @@ def test_a_search_that_is_cut_short_keeps_its_best_point(study, monkeypatch):
             {"parameters": GOVERNORS, "cost": lambda y: max(y["system.freq"], 60)},
             "cannot be traced",
         ),
-        ({"parameters": GOVERNORS, "cost": lambda y: y["t"]}, "reads no output"),
+        ({"parameters": GOVERNORS, "cost": lambda y: y["t"]}, "made of signals"),
         ({"parameters": GOVERNORS, "cost": lambda y: y["system.frq"]}, "Did you mean 'freq'"),
     ],
 )

@@ -9,8 +9,9 @@ from scipy.optimize import least_squares
 from gridoxide.analysis.fit.curves import Curve, curves_of
 from gridoxide.analysis.fit.records import Record, open_record, recordings_of
 from gridoxide.analysis.fit.unknowns import find_unknowns
+from gridoxide.analysis.sensitivity.doubts import NO_EFFECT
 from gridoxide.analysis.sensitivity.result import Sensitivities
-from gridoxide.analysis.sensitivity.trajectory import NO_EFFECT, sensitivities
+from gridoxide.analysis.sensitivity.trajectory import sensitivities
 from gridoxide.devices.warnings import Warnings
 from gridoxide.errors import GridoxideError, InputError, SimulationError, unwarned
 from gridoxide.language.trace import Values

@@ -35,7 +35,8 @@ def find_unknowns(
     assert case.study.fit
     wanted, place = case.study.fit.parameters, f"{case.study.origin}: [fit.parameters]"
     found: dict[str, tuple[float, list[float], str]] = {}
-    for pattern, bounds in wanted.items():
+    # A name wins over a pattern.
+    for pattern, bounds in sorted(wanted.items(), key=lambda each: "*" not in each[0]):
         try:
             matches = find_parameters(pattern, case)
         except InputError as error:

@@ -1,7 +1,7 @@
 """The cost of a run, and how far it stays inside its limits. Each comes with its gradient."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import casadi
@@ -16,53 +16,66 @@ from gridoxide.language.traced import traced
 
 # A limit holds in each of so many spans of time, since one worst row would jump from peak to peak.
 _SPANS = 60
+_TRACED = "Use arithmetic and the functions of gridoxide.modelling, and not those of math."
+
+Courses = Mapping[str, tuple[Values, Values]]
+"""For some signals, their values at a run's rows, and their derivatives there."""
 
 
 class _Row:
-    """What a cost function is given: `row[name]` stands for an output, and `row["t"]` for time."""
+    """What a cost function is given: `row[name]` stands for a signal, and `row["t"]` for time."""
 
-    def __init__(self, signals: Signals):
-        self._signals, self.symbols = signals, {"t": traced(casadi.SX.sym("t"))}
+    def __init__(self, signals: Signals, inputs: Collection[str]):
+        self._signals, self._inputs = signals, inputs
+        self.symbols = {"t": traced(casadi.SX.sym("t"))}
 
     def __getitem__(self, name: str) -> Expr:
+        if "*" in name:
+            raise InputError(f"the cost reads '{name}'. Name each signal by itself, with no *.")
         if name not in self.symbols:
-            self._signals.resolve(name, "output")
+            if name not in self._inputs:
+                self._signals.resolve(name, "output")
             self.symbols[name] = traced(casadi.SX.sym(name))
         return self.symbols[name]
 
 
 class Cost:
-    """The integral over the run of a function of its outputs."""
+    """The integral over the run of a function of its outputs, and of the planned `inputs`."""
 
-    def __init__(self, rate: Callable[[Any], Expr], signals: Signals):
+    def __init__(self, rate: Callable[[Any], Expr], signals: Signals, inputs: Collection[str] = ()):
         if not callable(rate):
             raise InputError(
-                'the cost is a function, such as lambda y: (y["system.freq"] - 60) ** 2.'
+                'the cost is a function, as in lambda y: (y["system.freq"] - 60) ** 2.'
             )
-        row = _Row(signals)
+        row = _Row(signals, inputs)
         try:
-            value = casadi.SX(rate(row))
-        except (RuntimeError, NotImplementedError) as error:
+            value = rate(row)
+        except RuntimeError as error:
             raise InputError(
-                "the cost cannot be traced. It gets symbols, so use arithmetic and the functions "
-                "of gridoxide.modelling: `where` for `if`, and `maximum` for `max`."
+                "the cost cannot be traced, since it gets symbols and no numbers. Write `where` "
+                "for `if`, and `maximum` for `max`, from gridoxide.modelling."
             ) from error
-        time, *outputs = row.symbols.values()
-        self.outputs = list(row.symbols)[1:]
-        if not (value.is_scalar() and casadi.depends_on(value, column(outputs))):
-            raise InputError("the cost reads no output. Return one number that is made of some.")
-        slopes = casadi.densify(casadi.gradient(value, column(outputs)))
-        self._function = function_of("cost", [time, column(outputs)], [value, slopes])
+        time, *symbols = row.symbols.values()
+        self._names = list(row.symbols)[1:]
+        self.outputs = [name for name in self._names if name not in inputs]
+        is_number = isinstance(value, casadi.SX) and value.is_scalar()
+        if not (is_number and casadi.depends_on(value, column(symbols))):
+            raise InputError(f"the cost must return one number that is made of signals. {_TRACED}")
+        slopes = casadi.densify(casadi.gradient(value, column(symbols)))
+        self._function = function_of("cost", [time, column(symbols)], [value, slopes])
 
-    def of(self, run: Sensitivities) -> tuple[float, Values]:
-        places = [run.outputs.index(name) for name in self.outputs]
-        rows = np.column_stack([run.result[name] for name in self.outputs])
-        rates, slopes = for_each(self._function, run.t[:, None], rows)
+    def of(self, run: Sensitivities, inputs: Courses) -> tuple[float, Values]:
+        outputs = {
+            name: (run.result[name], run.derivatives[:, run.outputs.index(name)])
+            for name in self.outputs
+        }
+        rows, changes = zip(*({**inputs, **outputs}[name] for name in self._names), strict=True)
+        rates, slopes = for_each(self._function, run.t[:, None], np.column_stack(rows))
         if not (np.isfinite(rates).all() and np.isfinite(slopes).all()):
             time = run.t[~np.isfinite(rates[:, 0] + slopes.sum(axis=1))][0]
-            raise InputError(f"the cost or its slope is not finite at t = {time:g} s. Correct it.")
+            raise InputError(f"the cost or its slope is not finite at t = {time:g} s. {_TRACED}")
         weights = np.convolve(np.diff(run.t), [0.5, 0.5])
-        gradient = np.einsum("r,ro,rop->p", weights, slopes, run.derivatives[:, places])
+        gradient = np.einsum("r,ro,orp->p", weights, slopes, np.array(changes))
         # Where the rate jumps at an event, a later event counts more of the earlier rate.
         jumps = np.flatnonzero(np.diff(run.t) == 0)
         gradient += (rates[jumps, 0] - rates[jumps + 1, 0]) @ run.shifts[jumps]

@@ -1,6 +1,7 @@
 """`optimise`: sequential quadratic programming on the derivatives of whole runs."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -80,7 +81,10 @@ def optimise(
     with unwarned(), scratch_folder() as scratch:
         unknowns = Unknowns(loaded, parameters or {}, profiles or {}, times)
         signals = Simulation(loaded)._system.signals
-        goals = Cost(cost, signals), Limits(limits or {}, signals, loaded.solver.end)
+        goals = (
+            Cost(cost, signals, unknowns.inputs),
+            Limits(limits or {}, signals, loaded.solver.end),
+        )
         search = _Search(unknowns, *goals, scratch, checked_count(most_runs, "most_runs"))
         status, message = search.go()
     best = search.best
@@ -106,13 +110,17 @@ class _OutOfRuns(Exception):
     pass
 
 
+class _Inside(Exception):
+    """A run has kept the limits."""
+
+
 class _Search:
     """Each unknown runs from 0 to 1 between its bounds, and each goal is scaled by its slope."""
 
     def __init__(self, unknowns: Unknowns, cost: Cost, limits: Limits, scratch: Path, most: int):
         self._unknowns, self._cost, self._limits, self._scratch = unknowns, cost, limits, scratch
         self._spans, self._most, self.runs = unknowns.high - unknowns.low, most, 0
-        self._outputs = list(dict.fromkeys([*cost.outputs, *limits.outputs]))
+        self._outputs = list(dict.fromkeys([*cost.outputs, *limits.outputs])) or ["system.freq"]
         self.first = self.best = first = self._run(unknowns.start)
         self._at = (unknowns.start - unknowns.low) / self._spans
         self._last: _Trial | None = first
@@ -122,18 +130,9 @@ class _Search:
         self._room_scales = np.array([scales[each] or abs(each.bound) or 1.0 for each in owners])
 
     def go(self) -> tuple[str, str]:
-        limits = {"type": "ineq", "fun": self._rooms, "jac": self._slopes}
         try:
-            found = minimize(
-                self._scaled_cost,
-                self._at,
-                jac=self._gradient,
-                method="SLSQP",
-                bounds=[(0.0, 1.0)] * len(self._at),
-                constraints=[limits] if self._limits.all else [],
-                options={"maxiter": self._most, "ftol": _TOLERANCE},
-            )
-            reason = "" if found.success else f"SciPy's search has stopped ({found.message})"
+            self._approach_limits()
+            reason = "" if self._excess(self.best) else self._lower_cost()
         except _OutOfRuns:
             reason = f"all {self._most} runs are used. Raise most_runs"
         except KeyboardInterrupt:
@@ -145,6 +144,49 @@ class _Search:
             return "not_converged", f"The limits hold, but a lower cost may exist: {reason}."
         return "converged", f"Converged in {self.runs} runs."
 
+    def _approach_limits(self) -> None:
+        """Lower the worst excess, which is one more unknown, until a run keeps the limits.
+
+        SLSQP alone would stay at its start where the linearised limits cannot all be kept.
+        """
+
+        def rooms(point: Values) -> Values:
+            found = self._rooms(point[:-1]) + point[-1]
+            if not self._excess(self.best):
+                raise _Inside
+            return np.asarray(found if self._last else found - _FAILED)
+
+        def slopes(point: Values) -> Values:
+            return np.pad(self._slopes(point[:-1]), ((0, 0), (0, 1)), constant_values=1.0)
+
+        if not self._excess(self.best):
+            return
+        start = np.r_[self._at, self._excess(self.best) + _MARGIN]
+        with suppress(_Inside):
+            minimize(
+                lambda point: (point[-1], np.eye(len(point))[-1]),
+                start,
+                jac=True,
+                method="SLSQP",
+                bounds=[*[(0.0, 1.0)] * len(self._at), (None, None)],
+                constraints={"type": "ineq", "fun": rooms, "jac": slopes},
+                options={"maxiter": self._most, "ftol": _TOLERANCE},
+            )
+
+    def _lower_cost(self) -> str:
+        """Returns why the search has not converged, if it has not."""
+        limits = {"type": "ineq", "fun": self._rooms, "jac": self._slopes}
+        found = minimize(
+            self._scaled_cost,
+            self._at,
+            jac=self._gradient,
+            method="SLSQP",
+            bounds=[(0.0, 1.0)] * len(self._at),
+            constraints=[limits] if self._limits.all else [],
+            options={"maxiter": self._most, "ftol": _TOLERANCE},
+        )
+        return "" if found.success else f"SciPy's search has stopped ({found.message})"
+
     def _shortfall(self) -> str:
         if not self._excess(self.best):
             return ""
@@ -152,8 +194,8 @@ class _Search:
         limit, time = self.best.places[worst]
         value = limit.bound - limit.sign * self.best.rooms[worst]
         return (
-            f"No run has kept the limits. In the nearest, {limit.output} reaches {value:.6g} at "
-            f"{time:.6g} s, against its limit of {limit.bound:g}."
+            f"No run has kept the limits. In the nearest that was found, {limit.output} reaches "
+            f"{value:.6g} at {time:.6g} s, against its limit of {limit.bound:g}."
         )
 
     def _excess(self, trial: _Trial) -> float:
@@ -163,7 +205,8 @@ class _Search:
         self.runs += 1
         log.info("Optimising: run %d", self.runs)
         run = self._unknowns.derivation(values, self._outputs, self._scratch).run()
-        (cost, gradient), (rooms, slopes, places) = self._cost.of(run), self._limits.room(run)
+        cost, gradient = self._cost.of(run, self._unknowns.courses(values, run.t))
+        rooms, slopes, places = self._limits.room(run)
         return _Trial(
             values, run, cost, gradient * self._spans, rooms, slopes * self._spans, places
         )

@@ -10,11 +10,13 @@ import numpy as np
 
 from gridoxide.analysis.sensitivity.parameters import Chosen, Field
 from gridoxide.analysis.sensitivity.trajectory import Derivation
+from gridoxide.devices.signals import Resolved
 from gridoxide.engine.codes import Form
 from gridoxide.errors import InputError
 from gridoxide.language.trace import Values
 from gridoxide.study import Study
 from gridoxide.study.coupling import Profile
+from gridoxide.system.system import System
 
 Range = tuple[float, float]
 
@@ -41,6 +43,14 @@ class Unknowns:
     ):
         if not (parameters or profiles):
             raise InputError("there is nothing to choose. Give parameters, profiles or both.")
+        # Limits must hold at every step, whichever rows the study keeps.
+        solver = study.solver.model_copy(update={"output_interval": None})
+        study = study.model_copy(update={"solver": solver})
+        for pattern in (each for each in parameters if str(each).count(".") != 2):
+            raise InputError(
+                f"'{pattern}' is no model's field, such as gen_1_1.sexs.k. Only those can be "
+                "chosen as parameters, and inputs as profiles."
+            )
         self._study, self.all, self.times = (
             study,
             list[Unknown](),
@@ -48,34 +58,17 @@ class Unknowns:
         )
         placeholder = [Chosen("", "", 0.0, 1.0, False)]
         first = Derivation(study, list(parameters), "system.freq", placeholder)
-        for pattern, given in parameters.items():
-            names = {signal.name for signal in self._fields(first, pattern)}
+        for pattern, given in _names_last(parameters):
+            names = {signal.name for signal in first.simulation.parameters(pattern)}
             for each in first.parameters:
                 if isinstance(each, Field) and each.name in names:
                     self._add_field(each, checked_range(pattern, given))
         self.fields, self.warnings = [each.name for each in self.all], first.simulation.warnings
-        self._starts, system = dict[str, float](), first.simulation._system
-        for pattern, given in profiles.items():
-            for signal, form, index in system.signals.select(pattern, "input"):
-                if form != Form.ANALOGUE:
-                    raise InputError(
-                        f"{signal.name} moves in steps, and so can have no smooth profile."
-                    )
-                low, high = checked_range(pattern, given)
-                self._starts[signal.name] = start = float(system.engine.inputs.held[index])
-                inside = min(max(start, low), high)
-                self.all += [
-                    Unknown(signal.name, low, high, inside, t) for t in self.times.tolist()
-                ]
+        self._starts: dict[str, float] = {}
+        for pattern, given in _names_last(profiles):
+            for each in first.simulation._system.signals.select(pattern, "input"):
+                self._add_profile(first.simulation._system, each, checked_range(pattern, given))
         self.low, self.high, self.start = np.array([(u.low, u.high, u.start) for u in self.all]).T
-
-    def _fields(self, first: Derivation, pattern: str) -> list[Any]:
-        if pattern.count(".") != 2:
-            raise InputError(
-                f"'{pattern}' is no model's field, such as gen_1_1.sexs.k. Give an input under "
-                "profiles."
-            )
-        return list(first.simulation.parameters(pattern))
 
     def _add_field(self, field: Field, bounds: Range) -> None:
         for bound in bounds:
@@ -85,6 +78,34 @@ class Unknowns:
             raise InputError(f"{field.name} has no derivative at 0 s. Give it a bound above 0.")
         self.all = [each for each in self.all if each.name != field.name]
         self.all.append(Unknown(field.name, *bounds, min(max(field.value, bounds[0]), bounds[1])))
+
+    def _add_profile(self, system: System, chosen: Resolved, bounds: Range) -> None:
+        name, index = chosen.signal.name, chosen.index_
+        if chosen.code != Form.ANALOGUE:
+            raise InputError(f"{name} moves in steps, and so can have no smooth profile.")
+        if index in system.script.drivers or index in system.engine.profiles.input:
+            driver = system.script.drivers.get(index, "a [[profile]]")
+            raise InputError(f"{name} is set by {driver} already. Take it out of there.")
+        self._starts.pop(name, None)
+        self._starts[name] = start = float(system.engine.inputs.held[index])
+        inside = min(max(start, bounds[0]), bounds[1])
+        self.all = [each for each in self.all if each.name != name]
+        self.all += [Unknown(name, *bounds, inside, time) for time in self.times.tolist()]
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(self._starts)
+
+    def courses(self, values: Values, times: Values) -> dict[str, tuple[Values, Values]]:
+        """Each profile at those times, and its derivatives with respect to every unknown."""
+        points, found = np.r_[0.0, self.times], {}
+        for name, own in self.profiles_in(values).items():
+            weights = (
+                np.interp(times, points, (points == each.time) & (each.name == name))
+                for each in self.all
+            )
+            found[name] = np.interp(times, points, own), np.column_stack(list(weights))
+        return found
 
     def parameters_in(self, values: Values) -> dict[str, float]:
         return dict(zip(self.fields, values.tolist(), strict=False))
@@ -116,6 +137,11 @@ class Unknowns:
             tangents["profiles_value"][number] = is_own & (table.time == each.time)
             tangents["profiles_end_value"][number] = is_own & (table.end == each.time)
         return derivation
+
+
+def _names_last(given: Mapping[str, Range]) -> list[tuple[str, Range]]:
+    """So that a name's bounds win over a pattern's."""
+    return sorted(given.items(), key=lambda each: "*" not in each[0])
 
 
 def profile_text(times: Values, profiles: Mapping[str, Values]) -> str:

@@ -65,6 +65,11 @@ class Choice:
     def _matches(self, pattern: str, is_named: bool) -> Iterator[Chosen]:
         if pattern.startswith("event_"):
             return self._events(pattern, is_named)
+        if pattern.startswith("relay_"):
+            raise InputError(
+                f"'{pattern}' is a setting of a [[relay]], which is no parameter. Give the relay "
+                "as a model, such as VTGTPAT or LVSHBL, and name that model's field."
+            )
         if pattern.count(".") < 2:
             return self._inputs(self._system.signals.select(pattern, "input"), is_named)
         try:

@@ -14,6 +14,7 @@ from gridoxide.simulation import Result
 
 SMALL_CHANGE = 0.01  # of a parameter's size
 FRAME_RATE, NOISE_SHARE = 30.0, 0.01  # per second; of an output's swing
+THROUGH_LATCH = "may act through a latch, which has no derivative"
 _STILL = 1e-7  # an output that swings by less than this share of its size has only round-off
 
 
@@ -37,6 +38,7 @@ class Sensitivities:
     units: dict[str, str]
     sizes: dict[str, float]
     warnings: list[str]
+    latched: list[str]  # those whose derivatives are zero, but which may act through a latch
 
     @property
     def t(self) -> Values:
@@ -85,7 +87,9 @@ class Sensitivities:
         frames = FRAME_RATE * np.convolve(np.diff(self.t), [0.5, 0.5])
         slopes = self.derivatives * np.array(list(self.sizes.values()))
         slopes *= (np.sqrt(frames)[:, None] / deviations)[:, :, None]
-        return identify(slopes.reshape(-1, len(self.sizes)), self.parameters)
+        told = identify(slopes.reshape(-1, len(self.sizes)), self.parameters)
+        told.reasons.update(dict.fromkeys(self.latched, THROUGH_LATCH))
+        return told
 
     def _swings(self) -> Values:
         """An output that stands still is measured against its own size instead, or against 1."""

@@ -1,11 +1,11 @@
 """`sensitivities`: a run that carries the derivatives of its outputs along."""
 
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from gridoxide.analysis.point import Point
+from gridoxide.analysis.sensitivity.doubts import require_finite, warn_of_effects, warn_of_meetings
 from gridoxide.analysis.sensitivity.parameters import (
     Choice,
     Chosen,
@@ -13,20 +13,16 @@ from gridoxide.analysis.sensitivity.parameters import (
     Input,
     as_patterns,
 )
-from gridoxide.analysis.sensitivity.result import Sensitivities
+from gridoxide.analysis.sensitivity.result import FRAME_RATE, Sensitivities
 from gridoxide.analysis.sensitivity.start import Seeds, start_seeds
 from gridoxide.analysis.sensitivity.tangents import Tangents
-from gridoxide.engine.tangent.timing import SAME_SHIFT
-from gridoxide.errors import InputError, SimulationError, listing
+from gridoxide.errors import InputError, listing
 from gridoxide.language.trace import Values
 from gridoxide.simulation import Result, Simulation
 from gridoxide.simulation.results.run import MOST_VALUES_IN_MEMORY
 from gridoxide.study import Study, StudySource, load_study
 
 Progress = Callable[[float], None]
-NO_EFFECT = "No output depends on these in this run"
-
-_TOGETHER = 1e-7  # s
 
 
 def sensitivities(
@@ -61,6 +57,11 @@ class Derivation:
                 "Derivatives are those of a fixed step, so this run takes the trapezoidal rule at "
                 f"{loaded.solver.step:g} s in place of rodas5p."
             )
+        if (interval := loaded.solver.output_interval or 0) > 1 / FRAME_RATE:
+            system.warnings.warn(
+                f"[solver] output_interval keeps a row only every {interval:g} s, so a ranking "
+                "and the spreads miss what lies between. Remove it for those."
+            )
         seeds = start_seeds(self.simulation, choice)
         system.warnings.flush()
         self.parameters = [*choice.parameters, *more]
@@ -82,7 +83,9 @@ class Derivation:
             simulation.advance_to(simulation.end, progress)
         changes, table = np.concatenate(slopes), np.concatenate(rows)
         derivatives = changes[:, :-1]
-        self._judge(table[:, 0], derivatives, changes[:, -1] * list(sizes.values()))
+        require_finite(self.parameters, table[:, 0], derivatives)
+        warn_of_meetings(simulation, self.parameters, table[:, 0], changes[:, -1], self.tangents)
+        latched = warn_of_effects(simulation, self.parameters, derivatives, self.tangents)
         units = {signal.name: signal.unit for signal in simulation.outputs}
         source = str(simulation._system.study.origin)
         return Sensitivities(
@@ -93,6 +96,7 @@ class Derivation:
             units={each.name: each.unit for each in self.parameters},
             sizes=sizes,
             warnings=simulation.warnings,
+            latched=latched,
         )
 
     def _require_room(self) -> None:
@@ -124,41 +128,6 @@ class Derivation:
                 f"direction at best: {listing(limited)}."
             )
         self.tangents.raise_inputs(inputs)
-
-    def _judge(self, times: Values, derivatives: Values, shifts: Values) -> None:
-        system, follower = self.simulation._system, self.tangents.follower
-        if not np.isfinite(derivatives).all():
-            row, _, number = np.argwhere(~np.isfinite(derivatives))[0]
-            raise SimulationError(
-                f"the derivative with respect to {self.parameters[number].name} is not finite "
-                f"from t = {times[row]:.9g} s: a model has a corner of infinite slope, or the grid "
-                "is unstable.\nEnd the study before then.",
-                "diverged",
-                float(times[row]),
-            )
-        # A signal may also cross its bound just as an event comes.
-        meets = (np.diff(times) < _TOGETHER)[:, None] & (
-            np.abs(np.diff(shifts, axis=0)) > SAME_SHIFT
-        )
-        met_at = np.where(meets, times[:-1, None], math.inf).min(axis=0, initial=math.inf)
-        tangled = np.minimum(follower.tangled_at, met_at)
-        effects = np.count_nonzero(derivatives, axis=(0, 1))
-        for each, time, acts in zip(self.parameters, tangled, effects, strict=True):
-            if time < math.inf:
-                text = (
-                    f"Several things happen at {time:.9g} s. They are taken to keep their order, "
-                    "although a change to these would part them"
-                )
-                system.warnings.about(each.name, text)
-            if not acts:
-                system.warnings.about(each.name, NO_EFFECT)
-        system.warnings.flush()
-        if follower.flipped_slot >= 0:
-            name, time = system.setting_name(follower.flipped_slot), follower.flipped_at
-            system.warnings.warn(
-                f"{name} switches at {time:.9g} s. Such a latch is timed only to the step, so the "
-                "derivatives leave out how its time moves."
-            )
 
 
 def _suited(study: Study, outputs: Sequence[str] | str | None) -> Study:
