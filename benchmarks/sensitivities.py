@@ -67,7 +67,7 @@ def main() -> int:
     print(text)
     if write:
         write_figures(_PAGE, text)
-    gain = np.median(seconds[:, 1] / seconds[:, 0])
+    gain = float(np.median(seconds[:, 1] / seconds[:, 0]))
     return exit_status(
         {
             f"{LEAST_GAIN} times as fast as central differences": gain >= LEAST_GAIN,

@@ -66,8 +66,8 @@ class Unknowns:
         self.fields, self.warnings = [each.name for each in self.all], first.simulation.warnings
         self._starts: dict[str, float] = {}
         for pattern, given in _names_last(profiles):
-            for each in first.simulation._system.signals.select(pattern, "input"):
-                self._add_profile(first.simulation._system, each, checked_range(pattern, given))
+            for input_ in first.simulation._system.signals.select(pattern, "input"):
+                self._add_profile(first.simulation._system, input_, checked_range(pattern, given))
         self.low, self.high, self.start = np.array([(u.low, u.high, u.start) for u in self.all]).T
 
     def _add_field(self, field: Field, bounds: Range) -> None:
