@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float64]
@@ -12,6 +13,8 @@ PLAIN_SHARE = 0.1  # of a signal's largest move; a grid's everyday wander stays 
 _BEYOND_NOISE = 6.0  # standard deviations
 _NORMAL_MEDIAN = 0.6745  # of the size of a normal variable
 _LONG_GAP = 5.5  # times the usual spacing
+_FAR, _AROUND = 6.0, 7  # times the usual move among so many samples
+_LEAST_EDGE, _MOST_EDGES = 0.003, 8  # pu
 
 
 def noise_of(values: Samples) -> float:
@@ -53,3 +56,33 @@ def long_gaps(times: Samples) -> list[tuple[float, float]]:
         return []
     rows = np.flatnonzero(spans > _LONG_GAP * np.median(spans[spans > 0]))
     return [(float(times[row]), float(times[row + 1])) for row in rows]
+
+
+def lone_times(times: Samples, values: Samples) -> list[float]:
+    """Of the samples that lie far from two neighbours which agree, as a bad frame's do."""
+    known = ~np.isnan(values) & (np.diff(times, append=math.inf) > 0)
+    if known.sum() < _AROUND:
+        return []
+    own = values[known]
+    before, after = np.r_[own[2], own[:-1]], np.r_[own[1:], own[-3]]
+    away = np.minimum(np.abs(own - before), np.abs(own - after))
+    usual = noise_of(own) + np.abs(after - before) + _usual_moves(np.abs(own - before))
+    return [float(time) for time in times[known][away > _FAR * usual]]
+
+
+def edges(times: Samples, phasors: NDArray[np.complex128]) -> list[tuple[int, int]]:
+    """The rows on each side of the largest jumps that fall between two frames."""
+    rows = np.flatnonzero(~np.isnan(phasors))
+    if len(rows) <= _AROUND:
+        return []
+    moves = np.abs(np.diff(phasors[rows]))
+    is_edge = (moves > np.maximum(_LEAST_EDGE, _FAR * _usual_moves(moves))) & (
+        np.diff(times[rows]) > 0
+    )
+    largest = sorted(np.flatnonzero(is_edge), key=lambda at: -moves[at])[:_MOST_EDGES]
+    return [(int(rows[at]), int(rows[at + 1])) for at in sorted(largest)]
+
+
+def _usual_moves(moves: Samples) -> Samples:
+    windows = sliding_window_view(np.pad(moves, _AROUND // 2, "reflect"), _AROUND)
+    return np.asarray(np.median(windows, axis=1))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gridoxide.errors import InputError, listing
-from gridoxide.formats.disturbance import Samples, long_gaps, noise_of, onset
+from gridoxide.formats.disturbance import Samples, edges, lone_times, long_gaps, noise_of, onset
 from gridoxide.formats.recording import Recording
 
 UNITS = {"vm": "pu", "va": "rad", "freq": "Hz", "p": "MW", "q": "Mvar"}
@@ -16,6 +16,8 @@ _SOUND_VM = 0.75, 1.25  # pu
 _SOUND_FREQUENCY = 0.05  # as a share of nominal
 _FIRST_SIGN = 1e-3  # of a signal's largest move
 _STEADY_SHARE = 0.8  # of the time until then; in the rest, a move may hide in the noise
+_RARE = 0.05  # a share of the frames
+_STRAY = 8.0  # times the median distance from the median
 _LEAST_STEADY = 0.2  # s
 _LEAST_OFFSET, _NOTABLE_OFFSET = 1e-3, 0.05  # Hz
 
@@ -28,13 +30,21 @@ class Played:
     p: float | None  # at the start, in MW; None if it is not recorded
     q: float | None
     start_vm_error: float  # a standard error, from the noise
+    begins: float  # the time of the event
+    jumps: list[tuple[float, float, float]]  # between frames: the time before, and of vm and va
     objection: str  # why it cannot show how the plant answers an event; empty if it can
     start_power: complex = 0j  # in pu, once the plant's power flow is solved
 
 
 def without_dropouts(recording: Recording, vm: str, warn: Callable[[str], None]) -> Recording:
     """Some recorders fill a lost frame with zeros, which would play as a bolted fault."""
-    is_lost = recording.values[:, recording.index(vm)] == 0
+    voltages = recording.values[:, recording.index(vm)]
+    if (is_negative := voltages < 0).any():
+        raise InputError(
+            f"{recording.source}: the voltage is {voltages[is_negative][0]:g} at "
+            f"{recording.times[is_negative][0]:g} s.\nBlank the cells of frames that are bad."
+        )
+    is_lost = voltages == 0
     if is_lost.any():
         warn(
             f"{recording.source}: rows with a voltage of exactly 0 are taken as gaps "
@@ -56,16 +66,18 @@ def played_from(
     watched = [_rate(times, each) if key == "va" else each for key, each in read.items()]
     until = min(onset(times, watched, _FIRST_SIGN), times[-1])
     is_steady = times < times[0] + _STEADY_SHARE * (until - times[0])
-    start = {key: float(values[_leading(values, is_steady)].mean()) for key, values in read.items()}
+    start = {key: _level(values, is_steady) for key, values in read.items()}
     if not _SOUND_VM[0] < start["vm"] < _SOUND_VM[1]:
         raise InputError(
             f"{name}: the voltage starts at {start['vm']:.4g} pu, on a base of {base_kv:g} kV.\n"
-            "Give it line to line, with its unit, as in Voltage (kV); and start ahead of the event."
+            "Check the key bus. Give the voltage line to line, with its unit, as in Voltage (kV); "
+            "and start ahead of the event."
         )
     if abs(start.get("freq", frequency) / frequency - 1) > _SOUND_FREQUENCY:
         raise InputError(
             f"{name}: the frequency starts at {start['freq']:.4g} Hz, in a grid of {frequency:g} "
-            "Hz.\nGive the frequency itself, and not its deviation."
+            "Hz.\nGive the frequency itself, and not its deviation; and a network file with the "
+            "recording's nominal frequency."
         )
     if "va" in read:
         angle = read["va"]
@@ -85,6 +97,15 @@ def played_from(
     if gaps:
         spans = listing([f"{first:g} to {last:g} s" for first, last in gaps])
         warn(f"{name}: the playback bridges gaps by straight lines: {spans}.")
+    doubt_samples(name, times, {columns[key]: read[key] for key in read}, warn)
+    if np.mean(np.abs(_rate(times, angle)) > math.tau * frequency * _SOUND_FREQUENCY) > _RARE:
+        warn(f"{name}: the angle turns faster than any grid's could. Check its unit.")
+    jumps = [
+        (float(times[row]), read["vm"][then] - read["vm"][row], angle[then] - angle[row])
+        for row, then in edges(times, read["vm"] * np.exp(1j * angle))
+    ]
+    if jumps and "freq" in read:
+        warn(f"{name}: the voltage jumps, and a frequency blurs its angle's jump. Better give va.")
     later = times > 0
     return Played(
         np.r_[0.0, times[later]],
@@ -93,8 +114,28 @@ def played_from(
         start.get("p"),
         start.get("q"),
         noise_of(read["vm"]) / math.sqrt(len(_leading(read["vm"], is_steady))),
-        _objection(name, times, onset(times, watched), gaps),
+        begins := onset(times, watched),
+        jumps,
+        _objection(name, times, begins, gaps),
     )
+
+
+def doubt_samples(
+    name: str, times: Samples, columns: Mapping[str, Samples], warn: Callable[[str], None]
+) -> None:
+    for column, values in columns.items():
+        if lone := [f"{time:g}" for time in lone_times(times, values)]:
+            warn(
+                f"{name}, column '{column}': samples lie far from both neighbours, at "
+                f"{listing(lone)} s. If those frames are bad, blank their cells."
+            )
+
+
+def _level(values: Samples, is_steady: np.ndarray) -> float:
+    """The mean ahead of the event, without any bad frame."""
+    steady = values[_leading(values, is_steady)]
+    away = np.abs(steady - np.median(steady))
+    return float(steady[away <= _STRAY * np.median(away)].mean())
 
 
 def _leading(values: Samples, is_steady: np.ndarray) -> np.ndarray:

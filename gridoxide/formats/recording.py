@@ -20,6 +20,7 @@ _CLOCK = re.compile(
     re.I,
 )
 _GAP = re.compile(r"[+-]?(nan|inf)|n/?a|null|none|-+|#[A-Z/0]+[!?]?", re.I)
+_LONGEST_LEAD = 10.0  # s
 _YEAR_2001, _YEAR_2286 = 1e9, 1e10  # in seconds since 1970
 
 
@@ -63,6 +64,11 @@ class Recording:
             raise InputError(
                 f"{self.source} runs from {self.times[0]:g} to {self.times[-1]:g} s, but is read "
                 f"from {start:g} s.\nSet its key start to a time within it."
+            )
+        if self.times[0] - start > max(np.ptp(self.times), _LONGEST_LEAD):
+            raise InputError(
+                f"{self.source} begins at {self.times[0]:.10g} s, long after the run does.\n"
+                f"Set its key start to {self.times[0]:.10g}; and give times in seconds, not days."
             )
         if not (start or is_kept.all()):
             warn(f"{self.source}: rows before 0 s are left out. Set start = {self.times[0]:g}.")

@@ -10,6 +10,7 @@ from gridoxide.errors import InputError
 from gridoxide.formats.tokens import shown
 
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
+_ONLY_TIME, _DAY = re.compile(r"\s*\d\d?:[\d:.]+\s*([AP]M)?$", re.I), 86_400
 _DECIMAL_COMMA = re.compile(r"(?<=:\d\d),(?=\d)")
 
 
@@ -37,4 +38,6 @@ def seconds_of(stamps: list[tuple[str, str]]) -> NDArray[np.float64]:
             )
         readings.append(((read - read[0]) / pd.Timedelta(seconds=1)).to_numpy(np.float64))
     # The two differ only past midnight, where the wrong one leaps by a month.
-    return min(readings, key=lambda seconds: float(np.abs(seconds).max()))
+    seconds = min(readings, key=lambda each: float(np.abs(each).max()))
+    # Stamps with no date start again at midnight.
+    return np.unwrap(seconds, period=_DAY) if _ONLY_TIME.match(texts[0]) else seconds

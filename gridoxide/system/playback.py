@@ -1,5 +1,6 @@
 """Cuts a study's grid down to the plant that [playback] names, at its recorded start."""
 
+import math
 import pickle
 from collections.abc import Callable
 from dataclasses import replace
@@ -53,6 +54,8 @@ def keep_plant(case: Case, table: PlaybackTable) -> None:
         ) from None
     if played.objection:
         warn(played.objection.replace("\n", " "))
+    if case.study.solver.end < played.begins < math.inf:
+        warn(f"The run ends before {name} moves, at {played.begins:g} s. Set [playback] start.")
     if case.study.solver.end > played.times[-1] + case.study.solver.step:
         warn(f"{name} ends at {played.times[-1]:g} s, and its last voltage is held from there.")
     case.grid, case.flow, case.split_flow = plant, flow, flow

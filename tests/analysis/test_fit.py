@@ -15,6 +15,7 @@ from gridoxide.analysis.fit import Fit, estimates, search
 from gridoxide.analysis.fit.estimates import persistence
 from gridoxide.study import load_study
 from in_process import command
+from small_grids import fault
 
 SEXS = {"sexs.ta_tb": 0.4, "sexs.tb": 5.0, "sexs.k": 20.0, "sexs.te": 1.0, "sexs.emax": 50.0}
 TGOV1 = {"tgov1.r": 0.05, "tgov1.t1": 0.2, "tgov1.t2": 0.3, "tgov1.t3": 0.8, "genrou.h": 6.175}
@@ -143,14 +144,14 @@ def test_a_fit_that_does_not_converge_says_so_and_keeps_its_best_point(small, ex
 
 
 def test_a_fit_that_is_stopped_by_failing_runs_has_not_converged(small, example, monkeypatch):
-    real = search.sensitivities
+    real = search.Derivation
 
     def failing(study, *rest):
         if study.parameters.get("gen_1_1.sexs.k", 0) > 50:
             raise gridoxide.SimulationError("the grid collapses.")
         return real(study, *rest)
 
-    monkeypatch.setattr(search, "sensitivities", failing)
+    monkeypatch.setattr(search, "Derivation", failing)
     done = small()
     assert done.status == 1
     assert "the run fails just beyond its best point: the grid collapses" in done.stderr
@@ -168,7 +169,7 @@ def test_columns_under_other_names_and_on_another_clock(small, example):
 
 
 def test_an_interrupted_fit_keeps_its_best_point(small, example, monkeypatch):
-    tried, real = [], search.sensitivities
+    tried, real = [], search.Derivation
 
     def interrupted(study, *rest):
         tried.append(study.parameters.get("gen_1_1.sexs.k"))
@@ -176,7 +177,7 @@ def test_an_interrupted_fit_keeps_its_best_point(small, example, monkeypatch):
             raise KeyboardInterrupt
         return real(study, *rest)
 
-    monkeypatch.setattr(search, "sensitivities", interrupted)
+    monkeypatch.setattr(search, "Derivation", interrupted)
     assert small().status == 130
     assert written(example) == pytest.approx({"gen_1_1.sexs.k": tried[3]})
     assert "Interrupted" in (table := (example / "study_fit.toml").read_text())
@@ -223,3 +224,31 @@ def test_the_study_is_not_overwritten(example):
     done = command("fit", "study.toml", "--out", "study.toml")
     assert done.status == 2
     assert "one of the study's own files" in done.stderr
+
+
+def test_a_close_fault_between_frames_widens_the_intervals_to_hold_the_truth(configs, tmp_path):
+    grid = {
+        "network": str(configs / "kundur/case.raw"),
+        "dynamics": str(configs / "kundur/case.dyr"),
+    }
+    names = ["bus_11.vm", "bus_11.va", "branch_3_11_1.p_to"]
+    study = {"grid": grid, "solver": {"end": 3.0, "step": 0.002}, "interface": {"outputs": names}}
+    whole, times = (
+        gridoxide.run(study | {"event": fault("bus_10", 0.504, 0.587, x=0.002)}),
+        np.arange(180) / 60,
+    )
+    vm, va, p = (np.interp(times, whole.t, whole[name]) for name in names)
+    noise = np.random.default_rng(0).normal(0, 0.3, len(times))
+    pd.DataFrame({"t": times, "V": vm, "A (rad)": va, "P": noise - p}).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    playback = {"file": "a.csv", "bus": 11, "plant": ["gen_3_1"], "vm": "V", "va": "A", "p": "P"}
+    tables = {
+        "grid": grid,
+        "playback": playback,
+        "fit": {"parameters": {"gen_3_1.genrou.h": [3, 9]}},
+    }
+    (tmp_path / "study.toml").write_text(tomli_w.dumps(tables))
+    done = command("fit", tmp_path / "study.toml", "--out", tmp_path / "fit.toml", "--json")
+    (found,) = json.loads(done.stdout)["parameters"]
+    assert found["interval"][0] < 6.175 < found["interval"][1] and "jump" in found["reason"]

@@ -130,3 +130,27 @@ def test_frames_filled_with_zeros_are_gaps(grid, tmp_path):
 def test_bad_input(grid, tmp_path, columns, keys, message):
     with pytest.raises(InputError, match=message):
         Simulation(recorded(tmp_path, grid, {"V": 1.0, "F": 60.0} | columns, **keys))
+
+
+DIP = 1 - 0.05 * np.sin(np.maximum(np.arange(91) / 30 - 1, 0)) ** 2
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"t": np.arange(91) / 30 + 50700}, "start to 50700"),
+        ({"V": np.r_[DIP[:-1], -9999]}, "at 3 s"),
+    ],
+)
+def test_a_late_clock_and_a_historians_mark_are_refused(tmp_path, grid, change, words):
+    with pytest.raises(InputError, match=words):
+        Simulation(recorded(tmp_path, grid, {"V": DIP, "F": 60.0} | change))
+
+
+def test_a_bad_frame_is_named_and_does_not_move_the_start(tmp_path, grid):
+    power = np.r_[0.0, 650 + np.random.default_rng(0).normal(0, 0.1, 90)]
+    simulation = Simulation(recorded(tmp_path, grid, {"V": DIP, "F": 60.0, "P": power}, p="P"))
+    assert simulation.get("playback.p") == pytest.approx(650, abs=0.1)
+    assert any(
+        "'P': samples lie far from both neighbours, at 0 s" in w for w in simulation.warnings
+    )

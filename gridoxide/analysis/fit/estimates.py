@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gridoxide.analysis.fit.curves import Curve
 from gridoxide.analysis.fit.search import Fit
 from gridoxide.analysis.sensitivity.information import identify
 from gridoxide.language.trace import Values
+from gridoxide.network.grid import Flags
 
 _NORMAL_95 = 1.96
 _NO_INFORMATION = 1e-7  # as a share of the most that any direction has
@@ -43,20 +45,27 @@ def estimates(fit: Fit) -> list[Estimate]:
     found = identify(slopes * size, unknowns.names, fit.table.precision / _NORMAL_95)
     # How far each doubt would move the fitted values.
     shifts = np.linalg.lstsq(slopes * size, doubts, rcond=_NO_INFORMATION)[0]
-    rows = []
+    rows, is_explained = [], not any(map(_is_poor, fit.best.curves, fit.used))
     for at, name in enumerate(unknowns.names):
         value, low, high = (float(each[at]) for each in (values, unknowns.low, unknowns.high))
         share = _NORMAL_95 * math.hypot(found.spread[name], *shifts[at])
         reach, reason = share * float(size[at]), found.reasons.get(name, "")
         if share > fit.table.precision and not reason:
-            reason = "depends too much on the starting voltage"
+            reason = "depends too much on the starting voltage, or on when a jump came"
         interval = max(value - reach, low), min(value + reach, high)
         has_moved = value != unknowns.start[at] and reach < high - low
         if has_moved and min(value - low, high - value) < _AT_BOUND * unknowns.scale[at]:
             reason = "rests on a bound"
-        shown = None if interval == (low, high) else interval
+        elif not is_explained:
+            reason = "the model does not explain the recordings"
+        shown = None if not is_explained or interval == (low, high) else interval
         rows.append(Estimate(name, float(unknowns.start[at]), value, shown, reason))
     return rows
+
+
+def _is_poor(curve: Curve, used: Flags) -> bool:
+    own = curve.channel
+    return bool(curve.misfit(used) > max(_POOR_FIT[0] * own.noise, _POOR_FIT[1] * own.values.std()))
 
 
 def _weighed(fit: Fit) -> tuple[Values, Values]:
@@ -66,8 +75,11 @@ def _weighed(fit: Fit) -> tuple[Values, Values]:
         noise = max(curve.misfit(used), curve.channel.noise)
         noise *= math.sqrt(persistence(curve.errors(used)))
         slopes.append(curve.error_slopes(used) / noise)
-        is_own = [record is curve.record for record in fit.records]
-        doubts.append(np.kron(is_own, curve.beyond_offset(curve.doubts[used])) / noise)
+        own = curve.beyond_offset(curve.doubts[used]) / noise
+        blocks = (
+            own if r is curve.record else np.zeros((len(own), len(r.doubts))) for r in fit.records
+        )
+        doubts.append(np.hstack(list(blocks)))
     return np.vstack(slopes), np.vstack(doubts)
 
 
@@ -92,7 +104,7 @@ def matches(fit: Fit) -> list[Match]:
         own, error = after.channel, after.misfit(used)
         figures = own.noise, before.misfit(used), error, after.offset(used)
         rows.append(Match(after.record.source, own.name, own.unit, int(used.sum()), *figures))
-        if error > max(_POOR_FIT[0] * own.noise, _POOR_FIT[1] * own.values.std()):
+        if _is_poor(after, used):
             fit.warnings.warn(
                 f"{after.record.source}: {own.name} is still off by {error:.3g} {own.unit}, "
                 "far beyond its noise, so the values mean little. Check the model, the times, the "

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gridoxide.analysis.sensitivity.parameters import Points, profile_points
 from gridoxide.devices.signals import Signal
 from gridoxide.errors import InputError, listing
 from gridoxide.formats.disturbance import long_gaps, noise_of, onset
-from gridoxide.formats.played import without_dropouts
+from gridoxide.formats.played import doubt_samples, without_dropouts
 from gridoxide.formats.recording import Recording, read_recording
 from gridoxide.formats.sheet import is_signal
 from gridoxide.language.trace import Values
@@ -39,7 +40,8 @@ class Record:
     source: str
     study: Study
     channels: list[Channel]
-    doubts: dict[str, float]  # inputs that are taken as 0, each with its standard error
+    doubts: dict[str, float]  # what is taken as 0, each with its standard error
+    jumps: list[Points]  # those of them that are no inputs
 
     def study_with(self, parameters: dict[str, float]) -> Study:
         """They come last, so as to win over a pattern."""
@@ -85,7 +87,17 @@ def open_record(
         raise InputError(objection)
     # A regulator's reference is set from the starting voltage, and its gain multiplies the error.
     doubts = {"playback.dvm": played.start_vm_error} if played else {}
-    return Record(recording.source, study, channels, doubts), system
+    # A jump may have come at any time between its frames, as if the first had a share of it.
+    jumps = [
+        profile_points(time, {"playback.vm": vm, "playback.va": va})
+        for time, vm, va in (played.jumps if played else [])
+        if 0 < time < end
+    ]
+    doubts |= {each.name: 1 / math.sqrt(12) for each in jumps}
+    if not played:
+        for each in channels:
+            doubt_samples(recording.source, each.times, {each.name: each.values}, warn)
+    return Record(recording.source, study, channels, doubts, jumps), system
 
 
 def _study_of(study: Study, table: FitRecording, end: float) -> Study:

@@ -11,7 +11,7 @@ from gridoxide.analysis.fit.records import Record, open_record, recordings_of
 from gridoxide.analysis.fit.unknowns import find_unknowns
 from gridoxide.analysis.sensitivity.doubts import NO_EFFECT
 from gridoxide.analysis.sensitivity.result import Sensitivities
-from gridoxide.analysis.sensitivity.trajectory import sensitivities
+from gridoxide.analysis.sensitivity.trajectory import Derivation
 from gridoxide.devices.warnings import Warnings
 from gridoxide.errors import GridoxideError, InputError, SimulationError, unwarned
 from gridoxide.language.trace import Values
@@ -168,4 +168,8 @@ def _run(record: Record, values: dict[str, float], parameters: list[str]) -> Sen
     # Every trial would repeat the study's warnings, and add some of values that are not kept.
     with unwarned():
         outputs = [channel.name for channel in record.channels]
-        return sensitivities(record.study_with(values), [*parameters, *record.doubts], outputs)
+        inputs = [
+            name for name in record.doubts if name not in {each.name for each in record.jumps}
+        ]
+        study = record.study_with(values)
+        return Derivation(study, [*parameters, *inputs], outputs, record.jumps).run()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gridoxide.analysis.sensitivity.parameters import Chosen, Field
+from gridoxide.analysis.sensitivity.parameters import Chosen, Field, profile_points
 from gridoxide.analysis.sensitivity.trajectory import Derivation
 from gridoxide.devices.signals import Resolved
 from gridoxide.engine.codes import Form
@@ -127,16 +127,8 @@ class Unknowns:
             file.write_text(profile_text(np.r_[0.0, self.times], self.profiles_in(values)))
             profiles.append(Profile.model_construct(file=file))
         study = self._study.model_copy(update={"parameters": kept | chosen, "profiles": profiles})
-        points = self.all[len(self.fields) :]
-        more = [Chosen(f"{u.name} at {u.time!r} s", "", 0.0, 1.0, True) for u in points]
-        derivation = Derivation(study, self.fields, outputs, more)
-        system, tangents = derivation.simulation._system, derivation.tangents
-        table = system.engine.profiles
-        for number, each in enumerate(points, start=len(self.fields)):
-            is_own = table.input == system.signals.resolve(each.name, "input").index_
-            tangents["profiles_value"][number] = is_own & (table.time == each.time)
-            tangents["profiles_end_value"][number] = is_own & (table.end == each.time)
-        return derivation
+        points = [profile_points(u.time, {u.name: 1.0}) for u in self.all if u.time is not None]
+        return Derivation(study, self.fields, outputs, points)
 
 
 def _names_last(given: Mapping[str, Range]) -> list[tuple[str, Range]]:

@@ -1,6 +1,6 @@
 """What a derivative may be taken with respect to: a model's field, an input, or an event's time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gridoxide.devices.group import Group
@@ -36,6 +36,19 @@ class Input(Chosen):
 @dataclass(frozen=True)
 class EventTime(Chosen):
     event: int
+
+
+@dataclass(frozen=True)
+class Points(Chosen):
+    """The values of some inputs' profiles at one time."""
+
+    time: float
+    slopes: tuple[tuple[str, float], ...]  # how far it moves each input
+
+
+def profile_points(time: float, slopes: Mapping[str, float]) -> Points:
+    name = f"{' and '.join(slopes)} at {time!r} s"
+    return Points(name, "", 0.0, 1.0, True, time, tuple(slopes.items()))
 
 
 class Choice:

@@ -11,6 +11,7 @@ from gridoxide.analysis.sensitivity.parameters import (
     Chosen,
     EventTime,
     Input,
+    Points,
     as_patterns,
 )
 from gridoxide.analysis.sensitivity.result import FRAME_RATE, Sensitivities
@@ -36,7 +37,7 @@ def sensitivities(
 
 
 class Derivation:
-    """A simulation at its start, with a column for each parameter, and `more` for the caller."""
+    """A simulation at its start, with a column for each parameter, and for any `more`."""
 
     def __init__(
         self,
@@ -121,6 +122,8 @@ class Derivation:
                 self.tangents["events_time"][number, each.event] = each.size
             elif isinstance(each, Input):
                 inputs[number] = each.index, each.size
+            elif isinstance(each, Points):
+                self._seed_points(number, each)
         self.tangents.begin()
         if inputs and (limited := list(Point(self.simulation).on_their_limits())):
             self.simulation._system.warnings.warn(
@@ -128,6 +131,14 @@ class Derivation:
                 f"direction at best: {listing(limited)}."
             )
         self.tangents.raise_inputs(inputs)
+
+    def _seed_points(self, number: int, points: Points) -> None:
+        system = self.simulation._system
+        table = system.engine.profiles
+        for name, slope in points.slopes:
+            own = slope * (table.input == system.signals.resolve(name, "input").index_)
+            self.tangents["profiles_value"][number] += own * (table.time == points.time)
+            self.tangents["profiles_end_value"][number] += own * (table.end == points.time)
 
 
 def _suited(study: Study, outputs: Sequence[str] | str | None) -> Study:
