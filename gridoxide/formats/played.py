@@ -30,6 +30,7 @@ class Played:
     p: float | None  # at the start, in MW; None if it is not recorded
     q: float | None
     start_vm_error: float  # a standard error, from the noise
+    offset: float  # Hz from nominal at the start, which has been taken out
     begins: float  # the time of the event
     jumps: list[tuple[float, float, float]]  # between frames: the time before, and of vm and va
     objection: str  # why it cannot show how the plant answers an event; empty if it can
@@ -114,6 +115,7 @@ def played_from(
         start.get("p"),
         start.get("q"),
         noise_of(read["vm"]) / math.sqrt(len(_leading(read["vm"], is_steady))),
+        offset,
         begins := onset(times, watched),
         jumps,
         _objection(name, times, begins, gaps),

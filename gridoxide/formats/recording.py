@@ -125,8 +125,7 @@ def read_recording(path: Path, warn: Callable[[str], None] = warnings.warn) -> R
         raise InputError(
             f"{rows[wrong[0]].place}: the time is missing, or goes back.\nSort the rows by time."
         )
-    if has_stamps:
-        times, values = _without_repeats(rows, times, values, warn)
+    times, values = _without_repeats(rows, times, values, has_stamps, warn)
     return Recording(
         path.name, [names[k] for k in signals], [units[k] for k in signals], times, values
     )
@@ -178,17 +177,21 @@ def _without_repeats(
     rows: list[sheet.Row],
     times: NDArray[np.float64],
     values: NDArray[np.float64],
+    has_stamps: bool,
     warn: Callable[[str], None],
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """A frame may be stored twice. Two frames with one stamp mean that the stamps were cut."""
-    again = np.flatnonzero(np.diff(times) == 0) + 1
-    for row in again:
-        if not np.array_equal(values[row], values[row - 1], equal_nan=True):
+    """A frame may be stored twice. Two frames with one stamp mean that the stamps were cut, but
+    a result has two rows at an event."""
+    again = []
+    for row in (np.flatnonzero(np.diff(times) == 0) + 1).tolist():
+        if np.array_equal(values[row], values[row - 1], equal_nan=True):
+            again.append(row)
+        elif has_stamps:
             raise InputError(
                 f"{rows[row].place}: other values have this time stamp too.\n"
                 "Export the stamps with their fractions of a second, which a spreadsheet drops."
             )
-    if len(again):
+    if again and has_stamps:
         warn(f"{rows[again[0]].place}: a repeated row is ignored ({len(again)} in all).")
     return np.delete(times, again), np.delete(values, again, axis=0)
 

@@ -21,6 +21,7 @@ from gridoxide.network.grid import (
 from gridoxide.network.islands import connected_labels
 from gridoxide.network.power_flow import PowerFlow, solve_power_flow
 
+_ORIGIN = 100.0  # pu
 _BALANCED = 1e-9  # pu
 
 
@@ -81,10 +82,13 @@ def settle_plant(
     guess = np.where(
         is_given, wanted - [saved.unit_power.real.sum(), saved.unit_power.imag.sum()], 0
     )
-    found = root(mismatch, guess, tol=1e-12)
+    # SciPy's differences are a share of each unknown, and a tiny one is lost in the power flow.
+    found = root(
+        lambda at: mismatch(at - _ORIGIN), guess + _ORIGIN, tol=1e-12, options={"eps": 1e-12}
+    )
     if not np.abs(found.fun).max() < _BALANCED:
         raise InputError("no power flow gives the plant that power.")
-    return solved(found.x)
+    return solved(found.x - _ORIGIN)
 
 
 def _fed_from_outside(plant: Grid, saved: PowerFlow, vm: float, va: float, power: Phasors) -> Grid:

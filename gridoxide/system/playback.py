@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 
 from gridoxide.devices.kind import Case
 from gridoxide.devices.signals import matcher
-from gridoxide.errors import InputError, suggestion
+from gridoxide.errors import InputError, listing, suggestion
 from gridoxide.formats.played import UNITS, played_from, without_dropouts
 from gridoxide.formats.recording import Recording, read_recording
 from gridoxide.native.cache import digest
@@ -20,6 +21,9 @@ from gridoxide.network.grid import Flags
 from gridoxide.network.plant import cut_plant, settle_plant
 from gridoxide.study.fit import PlaybackTable
 from gridoxide.system.solved_network import file_digest
+
+_LEAST_SHIFT = 0.002  # Hz
+_FREQUENCY_BAND = re.compile(r"(?!.*(voltage|reactive)).*dead band")  # in a field's description
 
 
 def keep_plant(case: Case, table: PlaybackTable) -> None:
@@ -60,6 +64,30 @@ def keep_plant(case: Case, table: PlaybackTable) -> None:
         warn(f"{name} ends at {played.times[-1]:g} s, and its last voltage is held from there.")
     case.grid, case.flow, case.split_flow = plant, flow, flow
     case.played = replace(played, start_power=power)
+
+
+def shifted_bands(case: Case) -> list[str]:
+    """As UNIT.MODEL: the models whose frequency dead band a playback moves, with its offset."""
+    if not (case.played and abs(case.played.offset) > _LEAST_SHIFT):
+        return []
+    found = [
+        f"{kind.names[row]}.{fitted.model.__name__.lower()}"
+        for kind in case.kinds
+        for row, equipment in kind.equipped.items()
+        for fitted in equipment.values()
+        for name, field in fitted.model.parameters.items()
+        if _FREQUENCY_BAND.match(field.description) and fitted.values.get(name)
+    ]
+    return list(dict.fromkeys(found))
+
+
+def warn_of_bands(case: Case) -> None:
+    if case.played and (models := shifted_bands(case)):
+        case.warnings.warn(
+            f"The recording starts {1e3 * case.played.offset:+.0f} mHz from nominal frequency, and "
+            f"the plant at nominal. So these meet their dead band too soon or too late: "
+            f"{listing(models)}."
+        )
 
 
 def _recording(path: Path, warn: Callable[[str], None]) -> Recording:

@@ -57,7 +57,7 @@ def read_case(study: Study, linear: Options, warnings: Warnings) -> Case:
     if study.part:
         _keep_part(case, study.part)
     if study.playback:
-        from gridoxide.system.playback import keep_plant
+        from gridoxide.system.playback import keep_plant, warn_of_bands
 
         keep_plant(case, study.playback)
     for kind_class in KINDS:
@@ -67,6 +67,8 @@ def read_case(study: Study, linear: Options, warnings: Warnings) -> Case:
     else:
         fit_records(case, read_dyr(dynamics, warnings.warn), library)
     apply_changes(case, library)
+    if study.playback:
+        warn_of_bands(case)
     admittances = 0
     for kind in case.kinds:
         kind.prepare()

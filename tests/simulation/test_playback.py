@@ -154,3 +154,26 @@ def test_a_bad_frame_is_named_and_does_not_move_the_start(tmp_path, grid):
     assert any(
         "'P': samples lie far from both neighbours, at 0 s" in w for w in simulation.warnings
     )
+
+
+@pytest.mark.parametrize("hertz", [60.0, 60.02])
+def test_a_dead_band_that_an_offset_moves_is_named(tmp_path, grid, hertz):
+    study = recorded(tmp_path, grid, {"V": DIP, "F": hertz})
+    fields = {"r": 0.05, "band": 0.0006, "t": 1.0}
+    study["model"] = [{"unit": "gen_1_1", "name": "LaggedDroop", "fields": fields}]
+    study["grid"] = grid | {
+        "model_files": [grid["network"].parent / "../own_model/lagged_droop.py"]
+    }
+    said = any("too late: gen_1_1.laggeddroop" in each for each in Simulation(study).warnings)
+    assert said == (hertz > 60)
+
+
+def test_a_recording_that_starts_at_the_files_own_power(grid, tmp_path):
+    names = ["bus_11.vm", "bus_11.va", "branch_3_11_1.p_to", "branch_3_11_1.q_to"]
+    whole = whole_run(grid, FAULT, names).to_pandas()
+    whole[names[2:]] *= -1
+    whole[::20].to_csv(tmp_path / "own.csv")
+    table = {"file": tmp_path / "own.csv", "bus": 11, "plant": ["gen_3_1"]}
+    table |= dict(zip(("vm", "va", "p", "q"), names, strict=True))
+    simulation = Simulation({"grid": grid, "playback": table})
+    assert simulation.get("playback.q") == pytest.approx(whole[names[3]].iloc[0], abs=1e-6)

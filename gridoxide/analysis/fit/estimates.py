@@ -46,12 +46,18 @@ def estimates(fit: Fit) -> list[Estimate]:
     # How far each doubt would move the fitted values.
     shifts = np.linalg.lstsq(slopes * size, doubts, rcond=_NO_INFORMATION)[0]
     rows, is_explained = [], not any(map(_is_poor, fit.best.curves, fit.used))
+    pairs = zip(fit.best.curves, fit.used, strict=True)
+    is_noisy = any(each.misfit(used) > _POOR_FIT[0] * each.channel.noise for each, used in pairs)
     for at, name in enumerate(unknowns.names):
         value, low, high = (float(each[at]) for each in (values, unknowns.low, unknowns.high))
         share = _NORMAL_95 * math.hypot(found.spread[name], *shifts[at])
         reach, reason = share * float(size[at]), found.reasons.get(name, "")
         if share > fit.table.precision and not reason:
             reason = "depends too much on the starting voltage, or on when a jump came"
+        if reason and is_noisy and share < math.inf:
+            reason += "; the errors exceed the noise, so the model may be wrong"
+        if any(name.rpartition(".")[0] in record.shifted for record in fit.records):
+            reason = "has a dead band, and a recording starts off nominal frequency"
         interval = max(value - reach, low), min(value + reach, high)
         has_moved = value != unknowns.start[at] and reach < high - low
         if has_moved and min(value - low, high - value) < _AT_BOUND * unknowns.scale[at]:

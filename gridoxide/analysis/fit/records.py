@@ -17,6 +17,7 @@ from gridoxide.formats.sheet import is_signal
 from gridoxide.language.trace import Values
 from gridoxide.study import Study
 from gridoxide.study.fit import FitRecording
+from gridoxide.system.playback import shifted_bands
 from gridoxide.system.system import System
 
 _FEWEST_SAMPLES = 10
@@ -42,6 +43,7 @@ class Record:
     channels: list[Channel]
     doubts: dict[str, float]  # what is taken as 0, each with its standard error
     jumps: list[Points]  # those of them that are no inputs
+    shifted: list[str]  # the models whose dead band the playback moves
 
     def study_with(self, parameters: dict[str, float]) -> Study:
         """They come last, so as to win over a pattern."""
@@ -97,7 +99,9 @@ def open_record(
     if not played:
         for each in channels:
             doubt_samples(recording.source, each.times, {each.name: each.values}, warn)
-    return Record(recording.source, study, channels, doubts, jumps), system
+    return Record(
+        recording.source, study, channels, doubts, jumps, shifted_bands(system.case)
+    ), system
 
 
 def _study_of(study: Study, table: FitRecording, end: float) -> Study:
