@@ -57,6 +57,7 @@ nav:
           - guides/helics-ports.md
           - guides/helics-commands.md
           - guides/helics-trouble.md
+          - guides/estimator.md
           - guides/fmu.md
           - guides/native-fmu.md
           - guides/modelica.md

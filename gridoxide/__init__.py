@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from gridoxide.errors import GridoxideError, InputError, SimulationError
 
 if TYPE_CHECKING:
+    from gridoxide.analysis.estimation.estimator import Estimator
+    from gridoxide.analysis.estimation.recorded import estimate
     from gridoxide.analysis.flow_tables import power_flow
     from gridoxide.analysis.impedance import thevenin
     from gridoxide.analysis.linear import linearize
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Describer",
+    "Estimator",
     "GridoxideError",
     "InputError",
     "Part",
@@ -27,6 +30,7 @@ __all__ = [
     "Signal",
     "Simulation",
     "SimulationError",
+    "estimate",
     "linearize",
     "modes",
     "optimise",
@@ -38,7 +42,9 @@ __all__ = [
 ]
 _HOMES = {
     "Describer": "simulation.describing",
+    "Estimator": "analysis.estimation.estimator",
     "Part": "split.running.part",
+    "estimate": "analysis.estimation.recorded",
     "linearize": "analysis.linear",
     "modes": "analysis.modal",
     "optimise": "analysis.optimal.search",

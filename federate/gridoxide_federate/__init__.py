@@ -11,6 +11,7 @@
 | timing    | when exchanges are due, and how HELICS is asked for them                     |
 | broker    | the broker's address, the calls into HELICS, and queries about the partners  |
 | config    | the command's options, and HELICS config files                               |
+| estimator | the state estimator, as a federate of its own                                |
 | shared    | what the others share: the run's context, warnings, units, values as text    |
 
 A partner is any other federate. An instant is one time of the grid's: HELICS's own time goes on

@@ -2,6 +2,7 @@
 
 from gridoxide.cli.app import main
 from gridoxide.cli.console import reporting, verdict_lines
+from gridoxide.cli.estimate import estimator_lines
 from gridoxide.cli.studies import Assignments, ReportFile, StudyFile, draft_study, open_study
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "ReportFile",
     "StudyFile",
     "draft_study",
+    "estimator_lines",
     "main",
     "open_study",
     "reporting",

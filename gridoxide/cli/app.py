@@ -25,6 +25,7 @@ _OWN_COMMANDS = {
     "fit": "fit:fit",
     "split": "split:split",
     "learn": "learn:learn",
+    "estimate": "estimate:estimate",
     **{name: f"small_signal:{name}" for name in ("modes", "response", "thevenin", "linearize")},
     "sensitivities": "sensitivities:sensitivities",
     "schema": "schema:schema",
@@ -71,7 +72,7 @@ def _wanted_commands() -> list[EntryPoint]:
 
 
 def main() -> None:
-    if sys.argv[1:2] in (["run"], ["check"], ["federate"]):
+    if sys.argv[1:2] in (["run"], ["check"], ["federate"], ["estimate"]):
         # Their dense matrices are small, and OpenBLAS's idle threads spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app = typer.Typer(

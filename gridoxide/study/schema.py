@@ -12,6 +12,7 @@ from gridoxide.study.blocks import BlockTable
 from gridoxide.study.controls import ControlsTable
 from gridoxide.study.coupling import AreaTable, BoundaryTable, PortTable, Profile
 from gridoxide.study.criteria import Criterion
+from gridoxide.study.estimator import EstimatorTable
 from gridoxide.study.fit import FitTable, PlaybackTable
 from gridoxide.study.grid import GridTable
 from gridoxide.study.helics import HelicsTable
@@ -170,6 +171,7 @@ class Study(Table):
     helics: HelicsTable = Field(
         default=HelicsTable(), description="tables such as [helics.subscribe]"
     )
+    estimator: EstimatorTable = Field(default=EstimatorTable(), description="one [estimator] table")
     fmu: FmuTable = Field(default=FmuTable(), description="one [fmu] table")
     screen: ScreenTable = Field(default=ScreenTable(), description="one [screen] table")
     contingencies: list[Contingency] = Field(

@@ -11,7 +11,7 @@ import pytest
 import tomli_w
 
 import gridoxide
-from gridoxide.cli.demo import communication, distribution, market
+from gridoxide.cli.demo import communication, distribution, estimator, market
 from gridoxide.cli.demo.federation import federate
 
 
@@ -160,3 +160,14 @@ def test_a_gridlabd_feeder(configs, tmp_path):
         feeder.step()
         alone = feeder.get_property("grid", "distribution_load")[1]
         assert power == pytest.approx(alone / 1e6, abs=2e-4)
+
+
+@pytest.mark.slow
+def test_the_estimator_follows_the_grid_behind_a_poor_network(configs, tmp_path):
+    _, lines = estimator.run(configs / "estimator" / "study.toml", tmp_path)
+    assert any("branch_trip, branch_8_9_1" in line for line in lines)
+    grid, states = (gridoxide.read_result(tmp_path / f"{n}.csv") for n in ("grid", "estimator"))
+    late = states.t > 2
+    for name in grid.matching("gen_*.delta"):
+        errors = states[name][late] - np.interp(states.t[late], grid.t, grid[name])
+        assert np.degrees(np.sqrt(np.mean(errors**2))) < 0.5

@@ -42,7 +42,7 @@ _LOGGER = ffi.callback("void(int, const char *, const char *, void *)", _note_er
 class HelicsFederate:
     """Joins on creation. A second thread may only query, send a command or raise an error."""
 
-    def __init__(self, options: Options):
+    def __init__(self, options: Options, is_grid: bool = True):
         self.name, connection, config = options.name, options.connection, options.config
         self.largest_transfer = connection.largest_transfer
         info = lib.helicsCreateFederateInfo()
@@ -69,7 +69,8 @@ class HelicsFederate:
         self._error = ffi.new("HelicsError *")
         self._policy = Policy()
         self.logged_errors = [""]  # the empty one prompts a check for errors from before joining
-        call(lib.helicsFederateSetTag, self.handle, GRID_TAG.encode(), b"grid")
+        if is_grid:
+            call(lib.helicsFederateSetTag, self.handle, GRID_TAG.encode(), b"grid")
         self._subscribe_to_errors()
 
     def set_policy(self, policy: Policy) -> None:

@@ -50,17 +50,21 @@ class Endpoint:
         call(lib.helicsEndpointSendBytes, self._handle, data, len(data))
 
     def messages(self) -> Iterator[Message]:
-        while lib.helicsEndpointHasMessage(self._handle):
-            message = lib.helicsEndpointGetMessage(self._handle)
-            size = lib.helicsMessageGetByteCount(message)
-            start = lib.helicsMessageGetBytesPointer(message)
-            data = bytes(ffi.buffer(start, size)) if 0 < size <= LARGEST_MESSAGE else b""
-            # A message that a network federate has forwarded still names its first sender.
-            sender = text(lib.helicsMessageGetOriginalSource(message))
-            sender = sender or text(lib.helicsMessageGetSource(message))
-            time = lib.helicsMessageGetTime(message)
-            lib.helicsMessageFree(message)
-            yield Message(sender, time, size, data)
+        return read_messages(self._handle)
+
+
+def read_messages(endpoint: Any) -> Iterator[Message]:
+    while lib.helicsEndpointHasMessage(endpoint):
+        message = lib.helicsEndpointGetMessage(endpoint)
+        size = lib.helicsMessageGetByteCount(message)
+        start = lib.helicsMessageGetBytesPointer(message)
+        data = bytes(ffi.buffer(start, size)) if 0 < size <= LARGEST_MESSAGE else b""
+        # A message that a network federate has forwarded still names its first sender.
+        sender = text(lib.helicsMessageGetOriginalSource(message))
+        sender = sender or text(lib.helicsMessageGetSource(message))
+        time = lib.helicsMessageGetTime(message)
+        lib.helicsMessageFree(message)
+        yield Message(sender, time, size, data)
 
 
 def check_partners(context: Context, endpoints: Sequence[Endpoint]) -> None:

@@ -23,6 +23,7 @@ class Example(StrEnum):
     DISTRIBUTION = "distribution"
     COMMUNICATION = "communication"
     MARKET = "market"
+    ESTIMATOR = "estimator"
 
 
 def demo(

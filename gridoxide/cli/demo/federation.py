@@ -22,12 +22,20 @@ class Outcome(NamedTuple):
     printed: dict[str, list[dict[str, Any]]]  # each partner's lines of JSON
 
 
-def federate(study: Path, partners: Mapping[str, Sequence[str | Path]], folder: Path) -> Outcome:
-    """Each partner is a script and its arguments. The broker's address goes before them."""
+def federate(
+    study: Path, partners: Mapping[str, Sequence[str | Path]], folder: Path, estimator: bool = False
+) -> Outcome:
+    """Each partner is a script and its arguments. The broker's address goes before them.
+
+    The study's `estimator` may join too. It writes estimator.csv, and prints its summary.
+    """
     with Processes(folder) as processes:
-        broker = processes.start_broker(federates=1 + len(partners))
-        options = "--broker", broker, "--timeout=120", "--out=grid.csv", "--json"
-        processes.start("grid", *GRIDOXIDE, "federate", study, *options)
+        broker = processes.start_broker(federates=1 + len(partners) + estimator)
+        options = "--broker", broker, "--timeout=120", "--json"
+        command = *GRIDOXIDE, "federate", study, *options
+        processes.start("grid", *command, "--out=grid.csv")
+        if estimator:
+            processes.start("estimator", *command, "--estimator", "--out=estimator.csv")
         for name, (script, *arguments) in partners.items():
             processes.start(name, sys.executable, study.parent / script, broker, *arguments)
         processes.wait()
@@ -36,7 +44,7 @@ def federate(study: Path, partners: Mapping[str, Sequence[str | Path]], folder: 
             name: [
                 json.loads(each) for each in processes.output(name).split("\n") if each[:1] == "{"
             ]
-            for name in partners
+            for name in [*partners, *["estimator"] * estimator]
         }
         summary = json.loads(processes.output("grid"))
     for warning in summary["warnings"]:

@@ -1,0 +1,54 @@
+"""`gridoxide estimate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import gridoxide
+from gridoxide.cli.console import reporting
+from gridoxide.cli.studies import Assignments, StudyFile, open_study
+from gridoxide.overwriting import refuse_overwriting
+from gridoxide.writing import whole_file
+
+_MOST_LINES = 20  # of each list
+
+
+def estimate(
+    study: StudyFile,
+    frames: Annotated[Path, typer.Argument(help="A CSV file of PMU frames.", show_default=False)],
+    out: Annotated[
+        Path, typer.Option(help="Write the estimates and their bounds to this CSV file.")
+    ],
+    assignments: Assignments = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
+) -> None:
+    """Estimate the machines' states and the buses' voltages from recorded PMU frames."""
+    with reporting(as_json) as reporter:
+        loaded = open_study(study, assignments)
+        refuse_overwriting({"--out": out}, [*loaded.sources, frames])
+        if out.suffix.lower() != ".csv":
+            raise gridoxide.InputError(f"--out {out} must end in .csv.")
+        with whole_file(out) as file:
+            result = gridoxide.estimate(loaded, frames, progress=reporter.advance)
+            result.to_pandas().to_csv(file, na_rep="nan", lineterminator="\n")
+        reporter.finish()
+        if as_json:
+            reporter.print_json(result.summary)
+        else:
+            print(*estimator_lines(result.summary), f"Wrote {out}.", sep="\n")
+
+
+def estimator_lines(summary: dict[str, Any]) -> list[str]:
+    """What an estimator's summary says."""
+    frames = summary["frames"]
+    lines = [
+        f"Estimated to t = {summary['t']:g} s from {frames['used']:,} frames; "
+        f"{frames['out_of_order']:,} came out of order, and {frames['too_late']:,} more too late."
+    ]
+    found = [f"Near {e['t']:g} s: {e['type']}, {e['target']}." for e in summary["findings"]]
+    lost = [f"Lost from {e['from']:g} to {e['to']:g} s: {e['why']}." for e in summary["lost"]]
+    for each in (found, lost):
+        more = len(each) - _MOST_LINES
+        lines += each[:_MOST_LINES] + [f"And {more:,} more. --json lists them all."] * (more > 0)
+    return lines
