@@ -7,7 +7,11 @@ from pathlib import Path
 from gridoxide.errors import InputError
 
 
-def refuse_overwriting(outputs: Mapping[str, Path | None], inputs: Iterable[Path | None]) -> None:
+def refuse_overwriting(
+    outputs: Mapping[str, Path | None],
+    inputs: Iterable[Path | None],
+    called: str = "the study's own files",
+) -> None:
     """`outputs` are keyed by what a message calls them, such as --out. None is passed over."""
     read = {_identity(path): path for path in inputs if path}
     written: dict[object, str] = {}
@@ -16,9 +20,7 @@ def refuse_overwriting(outputs: Mapping[str, Path | None], inputs: Iterable[Path
             continue
         if source := read.get(file := _identity(path)):
             alias = "" if source.absolute() == path.absolute() else f", {source}"
-            raise InputError(
-                f"{path} is one of the study's own files{alias}. Name another for {label}."
-            )
+            raise InputError(f"{path} is one of {called}{alias}. Name another for {label}.")
         if written.setdefault(file, label) != label:
             raise InputError(
                 f"{written[file]} and {label} both name {path}. Give each its own file."

@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from gridoxide.formats.recording import Recording
 
 log = logging.getLogger("gridoxide")
-_POOR = 0.05  # an RMS error, as a share of the swing
 _OWN_COLUMNS = "Other recordings"
 
 
@@ -60,12 +60,19 @@ def learn(
 ) -> None:
     """Train a model of a load or a plant on recordings of its voltage and power."""
     with reporting(as_json) as reporter:
-        from gridoxide.analysis.learning.samples import Columns, record_of, require_events
+        import numpy as np
+
+        from gridoxide.analysis.learning.samples import (
+            Columns,
+            record_of,
+            require_events,
+            require_one_direction,
+        )
         from gridoxide.analysis.learning.training import Settings, Trained
         from gridoxide.formats.recording import read_recording
         from gridoxide.formats.weights import Weights, write_weights
 
-        refuse_overwriting({"--out": out}, [*recordings, *(check or ())])
+        refuse_overwriting({"--out": out}, [*recordings, *(check or ())], "the recordings")
         if out.suffix.lower() != ".npz":
             raise InputError(f"--out names {out}, but weights are an .npz file. End it in .npz.")
         named = Columns(vm, p, q, freq) if vm and p and q else None
@@ -90,6 +97,16 @@ def learn(
 
         taught, unseen = records(recordings), records(check or [])
         require_events(taught, warn)
+        require_one_direction([*taught, *unseen])
+        for each in (same := [r for r in unseen if any(map(r.is_same, taught))]):
+            warn(f"{each.name} is trained on too, so it is no check. Hold another back.")
+        unseen = [each for each in unseen if not any(map(each.is_same, same))]
+        if named and taught[0].start_powers[0] < 0:
+            warn(
+                f"{named.p} starts below 0, so this is taken for a "
+                f"{'plant that draws' if plant else 'load that generates'}. If the meter counts "
+                "the other way, change the signs of P and Q."
+            )
         log.info("Looking for trips")
         trained = Trained(
             taught,
@@ -97,20 +114,46 @@ def learn(
             lambda done: reporter.show(f"Training: round {done} of {rounds}", done, rounds),
         )
         model = "LEARNEDPLANT" if plant else "LEARNEDLOAD"
-        write_weights(out, Weights(model, trained.arrays))
         summary = _summary(trained, taught, unseen)
+        worst = max(max(each["rms"]) for each in summary["records"])
+        arrays = trained.arrays | {"worst_error": np.array([worst])}
+        if plant and not named:  # a port counts what is drawn
+            arrays["starts"] = -arrays["starts"][::-1]
+        write_weights(out, Weights(model, arrays))
         summary.update(model=model, weights=str(out))
-        if poor := [each["name"] for each in summary["records"] if max(each["rms"]) > _POOR]:
-            warn(
-                f"The model misses by over {_POOR:.0%} of the swing, RMS, in {'; '.join(poor[:4])}"
-                f"{' and more' * (len(poor) > 4)}. Try --frequency, more --states, --width or "
-                "--rounds, or more recordings."
-            )
+        for text in _doubts(trained, taught, summary["records"]):
+            warn(text)
         if as_json:
             reporter.print_json(summary | {"warnings": warnings})
         else:
             reporter.finish()
-            print(_describe(summary))
+            print(_describe(summary, p or ""))
+
+
+def _doubts(
+    trained: "Trained", taught: "list[Record]", rows: list[dict[str, Any]]
+) -> Iterator[str]:
+    from gridoxide.devices.learned_limits import POOR_FIT
+
+    def some(names: list[str]) -> str:
+        return "; ".join(names[:4]) + " and more" * (len(names) > 4)
+
+    if poor := [each["name"] for each in rows if max(each["rms"]) > POOR_FIT]:
+        yield (
+            f"The model misses by over {POOR_FIT:.0%} of the swing, RMS, in {some(poor)}. Try "
+            "--frequency, more --states, --width or --rounds, or more recordings. A synchronous "
+            "or grid-forming plant cannot be learned."
+        )
+    elif frail := [each.name for each in taught if trained.shifted_error(each) > 2 * POOR_FIT]:
+        yield (
+            f"With voltages 0.01 pu off, the model misses by over {2 * POOR_FIT:.0%} of the swing, "
+            f"RMS, in {some(frail)}. It may do so in a run too. Add recordings of other faults."
+        )
+    if trained.unsettled:
+        yield (
+            f"The power has not settled by the end of {some([r.name for r in trained.unsettled])}. "
+            "What follows is a guess, and a slow recovery may pass for a trip. Record for longer."
+        )
 
 
 def _of_ports(file: "Recording", ports: list[str] | None, frequency: bool) -> "list[Columns]":
@@ -152,9 +195,11 @@ def _summary(trained: "Trained", taught: "list[Record]", unseen: "list[Record]")
     }
 
 
-def _describe(summary: dict[str, Any]) -> str:
+def _describe(summary: dict[str, Any], column: str) -> str:
     low, high = summary["ranges"]["vm"]
     lines = [f"Trained {summary['weight_count']} weights, from {low:.2f} to {high:.2f} pu."]
+    if span := summary["ranges"].get("frequency"):
+        lines.append(f"The frequency runs from {span[0]:+.2f} to {span[1]:+.2f} Hz off its start.")
     lines += [
         f"Something trips after {trip['delay']:.3g} s {'below' if trip['side'] < 0 else 'above'} "
         f"{trip['level']:.3f} pu. The recordings allow {trip['levels'][0]:.3f} to "
@@ -168,7 +213,9 @@ def _describe(summary: dict[str, Any]) -> str:
                 f"In the {len(rows)} {title}, the worst error is {rms:.2%} of the swing RMS, "
                 f"and {largest:.2%} in one row."
             )
-    element = 'unit = "gen_1_1"' if summary["model"] == "LEARNEDPLANT" else 'element = "load_1_1"'
+    key, kind = ("unit", "gen") if summary["model"] == "LEARNEDPLANT" else ("element", "load")
+    own = re.fullmatch(rf"({kind}_\w+)\.p", column)
+    element = f'{key} = "{own[1]}"' if own else f'{key} = "{kind}_BUS_ID"'
     lines += [f"Wrote {summary['weights']}. Put it on an element with a table such as:", ""]
     path = json.dumps(Path(summary["weights"]).as_posix(), ensure_ascii=False)
     return "\n".join(

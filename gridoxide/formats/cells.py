@@ -14,6 +14,7 @@ _GROUPED_BY = {
 }
 _ACCOUNTANTS_MINUS = re.compile(r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$")
 _GROUPING_BLANK = re.compile(r"(?<=[0-9])\s(?=[0-9]{3}(?![0-9]))")
+CURE = "Write one, true or false."
 
 
 def is_number(cell: str) -> bool:
@@ -34,7 +35,7 @@ def may_be_grouped(cells: Iterable[str]) -> str:
     return marked[0] if marked and in_doubt else ""
 
 
-def number(cell: str, place: str, decimal_commas: bool) -> float:
+def number(cell: str, place: str, decimal_commas: bool, cure: str = CURE) -> float:
     """NaN for an empty cell."""
     if not cell:
         return math.nan
@@ -50,7 +51,5 @@ def number(cell: str, place: str, decimal_commas: bool) -> float:
         text = text.replace(grouping, "")
     value = _WORDS.get(cell.lower(), tokens.to_number(text.replace(decimal, ".")))
     if value is None:
-        raise InputError(
-            f"{place}: {tokens.shown(cell)} is no finite number.\nWrite one, true or false."
-        )
+        raise InputError(f"{place}: {tokens.shown(cell)} is no finite number.\n{cure}")
     return value

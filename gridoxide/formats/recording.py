@@ -111,7 +111,7 @@ def read_recording(path: Path, warn: Callable[[str], None] = warnings.warn) -> R
         times = seconds_of([(row.place, " ".join(row.cells[k] for k in clocks)) for row in rows])
     read = signals if has_stamps else [*signals, clock]
     cells = [(row.place, [row.cells[column] for column in read]) for row in rows]
-    values = sheet.numbers(path, cells, separator, warn)
+    values = sheet.numbers(path, cells, separator, warn, "Correct it, or empty the cell for a gap.")
     if not has_stamps:
         in_name = _CLOCK.fullmatch(names[clock])
         unit = units[clock] or (in_name and in_name[1]) or "s"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gridoxide.errors import InputError
 from gridoxide.formats import tokens
-from gridoxide.formats.cells import has_decimal_commas, is_number, may_be_grouped, number
+from gridoxide.formats.cells import CURE, has_decimal_commas, is_number, may_be_grouped, number
 
 # A spreadsheet's error, such as #N/A or #REF!, starts a row of data and not a comment.
 _COMMENT = re.compile(r"[ \t,;]*#(?![A-Z][A-Z/0]+[!?]?[,;\t]|#+[,;\t])")
@@ -156,10 +156,14 @@ def filled(rows: Iterable[Row], names: list[str], needed: int) -> Iterator[Row]:
 
 
 def numbers(
-    path: Path, rows: list[tuple[str, list[str]]], separator: str, warn: Callable[[str], None]
+    path: Path,
+    rows: list[tuple[str, list[str]]],
+    separator: str,
+    warn: Callable[[str], None],
+    cure: str = CURE,
 ) -> NDArray[np.float64]:
     """The cells of rows, each with its place. NaN where one is empty."""
     decimal_commas = has_decimal_commas((cell for _, row in rows for cell in row), separator)
     if separator == ";" and (cell := may_be_grouped(cell for _, row in rows for cell in row)):
         warn(f"{path.name}: {tokens.shown(cell)} is read as a decimal. Remove any thousands marks.")
-    return np.array([[number(cell, at, decimal_commas) for cell in row] for at, row in rows])
+    return np.array([[number(cell, at, decimal_commas, cure) for cell in row] for at, row in rows])

@@ -45,6 +45,14 @@ def test_it_solves_the_equations_in_the_guide(method, tmp_path):
     shapes |= {"power_in": (5, 3), "power_bias": 5, "power_out": (2, 5)}
     w = {name: random.normal(0, 0.7, shape) for name, shape in shapes.items()}
     w |= {"ranges": [[0.0, 2.0]], "trips": np.zeros((0, 3)), "lags": np.array([0.05, 0.3])}
+    w |= {"edges": np.zeros((0, 4)), "mixes": np.zeros((1, 0)), "stays": np.zeros((0, 2))}
+    w |= {
+        "starts": [50, 50],
+        "reach": [[-9, 9]] * 2,
+        "horizon": [],
+        "hertz": [],
+        "worst_error": [0],
+    }
     np.savez(tmp_path / "random.npz", version=1, **w)
     solver = {"end": 0.6, "step": 0.001, "method": method}
     events = fault("bus_2", 0.1, 0.7, x=0.2)[:1]

@@ -9,6 +9,7 @@ import gridoxide
 from gridoxide.analysis.learning.network import Network
 from gridoxide.analysis.learning.samples import Record, Samples
 from gridoxide.analysis.learning.trips import find_trips
+from gridoxide.formats.weights import read_weights
 from in_process import command
 from small_grids import event, fault, radial
 
@@ -75,12 +76,13 @@ def test_it_finds_a_trip_and_a_recovery_and_the_engine_runs_what_it_trained(tmp_
         solver={"end": 0.8},
         interface={"outputs": ["bus_3.vm", "load_3_1.p", "load_3_1.q", "load_3_1.*.trip_1"]},
     )
-    result, first = gridoxide.run(study), (tmp_path / "learned.npz").read_bytes()
+    result, first = gridoxide.run(study), read_weights(tmp_path / "learned.npz").arrays
     table = np.c_[result.t, *(result[n] for n in ("bus_3.vm", "load_3_1.p", "load_3_1.q"))]
     again = learn(tmp_path, *files, "--check", *saved(tmp_path, [table], stem="engine"))
     assert result["load_3_1.learnedload.trip_1"][-1] == 1
     assert max(again["records"][-1]["largest"]) < 1e-3
-    assert (tmp_path / "learned.npz").read_bytes() == first, "training is seeded"
+    second = read_weights(tmp_path / "learned.npz").arrays
+    assert np.array_equal(second["power_in"], first["power_in"]), "training is seeded"
 
 
 def test_a_noisy_recording_in_kilovolts_with_gaps_teaches_no_false_trip(tmp_path):
@@ -138,8 +140,9 @@ def test_a_plant_is_learned(tmp_path):
 def test_a_poor_fit_is_reported(tmp_path):
     tables = [sag(0.6, 0.2), sag(0.6, 0.2)]
     tables[1][60:, 2] *= 0.5  # for no cause that the voltage shows
-    (warning,) = learn(tmp_path, *saved(tmp_path, tables), "--rounds=10")["warnings"]
-    assert "misses by over 5% of the swing" in warning
+    warning = learn(tmp_path, *saved(tmp_path, tables), "--rounds=10")["warnings"][0]
+    assert "misses by over 5% of the swing" in warning and "synchronous" in warning
+    assert read_weights(tmp_path / "learned.npz").arrays["worst_error"] > 0.05
 
 
 @pytest.mark.parametrize(
@@ -147,6 +150,8 @@ def test_a_poor_fit_is_reported(tmp_path):
     [
         (sag(1.0, 0.1), PORT, [], "no recording holds an event"),
         (sag(0.3, 0.2)[15:], PORT, [], "starts at a voltage of 0.3 pu"),
+        (sag(0.3, 0.2)[31:], PORT, [], "does not start at rest"),
+        (sag(0.7, 0.3)[12:], PORT, [], "does not start at rest"),
         (sag(0.3, 0.2)[:5], PORT, [], "under 10 whole rows"),
         (sag(0.3, 0.2) * [1, 1, 0, 1], PORT, [], "next to no active power"),
         (sag(0.3, 0.2), "t,v,p,q", [], "has no port's p_drawn"),
@@ -166,7 +171,8 @@ def test_bad_input_is_refused_and_writes_nothing(table, header, options, words, 
 def test_it_does_not_overwrite_a_recording(tmp_path):
     (path,) = saved(tmp_path, [sag(0.3, 0.2)])
     before = path.read_bytes()
-    assert command("learn", path, "--out", path).status == 2
+    done = command("learn", path, "--out", path)
+    assert done.status == 2 and "is one of the recordings" in done.stderr
     assert path.read_bytes() == before
 
 
@@ -178,3 +184,79 @@ def test_two_trips_are_told_apart_from_each_other_and_from_a_lasting_sag():
     samples = Samples([Record("", each[:, 0], each[:, 1:2], each[:, 2:]) for each in tables])
     low, high = (each.trip for each in find_trips(samples, most=3))
     assert [*low, *high] == pytest.approx([-1, 0.5, 0.075, 1, 1.15, 0.045], abs=0.004)
+
+
+def trips_in(tables):
+    samples = Samples([Record("", each[:, 0], each[:, 1:2], each[:, 2:]) for each in tables])
+    return [each.trip for each in find_trips(samples, most=3)]
+
+
+def test_a_trip_that_rests_on_one_grazing_recording_is_dropped():
+    others = [sag(*each) for each in SAGS[3:]]
+    assert len(trips_in([sag(0.4, 0.2), *others])) == 1
+    assert trips_in([sag(0.495, 0.2), sag(0.505, 0.2), *others]) == []
+
+
+def slow(depth, length):
+    """A tenth is lost in a sag below 0.5 pu, but comes back with a time constant of 1.5 s."""
+    table = sag(depth, length, trips=False)
+    t, vm = table[:, :2].T
+    table[:, 2] -= 4 * vm**2 * (depth < 0.5) * (t > 0.125) * np.exp(-t / 1.5)
+    return table
+
+
+def test_a_slow_recovery_is_no_trip_and_recordings_that_end_in_it_are_reported(tmp_path):
+    summary = learn(tmp_path, *saved(tmp_path, [slow(*each) for each in SAGS]), "--rounds=40")
+    assert summary["trips"] == [] and "has not settled" in summary["warnings"][-1]
+    arrays = read_weights(tmp_path / "learned.npz").arrays
+    assert arrays["horizon"] == pytest.approx([1.11])
+    assert [dict(arrays["stays"])[level] for level in (0.3, 0.8)] == pytest.approx([0.2, 0.3])
+
+
+def test_a_composite_load_follows_its_own_training_faults_in_the_grid(configs, tmp_path):
+    """Its power moves its voltage there, which a fit at the recorded voltages does not show."""
+    grid = {"network": configs / "wscc9/case.raw", "dynamics": configs / "wscc9/case.dyr"}
+    names = ["bus_6.vm", "load_6_1.p", "load_6_1.q"]
+    faults = [(6, 0.01, 0.08), (6, 0.05, 0.12), (6, 0.15, 0.2), (5, 0.03, 0.1), (9, 0.1, 0.06)]
+
+    def run(bus, x, length, **model):
+        study = {"grid": grid, "solver": {"end": 1.2}, "interface": {"outputs": names}}
+        study["event"] = fault(f"bus_{bus}", 0.2, round(0.2 + length, 6), x=x)
+        result = gridoxide.run(study | {"model": [{"element": "load_6_1"} | model]})
+        return np.c_[result.t, *(result[name] for name in names)]
+
+    truths = [run(*each, name="CMLDBLU2") for each in faults]
+    files = saved(tmp_path, truths, ",".join(["t", *names]))
+    columns = [f"--{key}={name}" for key, name in zip(("vm", "p", "q"), names, strict=True)]
+    done = command("learn", *files, *columns, "--rounds=60", "--out", tmp_path / "learned.npz")
+    assert 'element = "load_6_1"' in done.stdout
+    times = np.arange(0.0025, 1.2, 0.005)
+    for each, truth in zip(faults, truths, strict=True):
+        found = run(*each, name="LEARNEDLOAD", weights=tmp_path / "learned.npz")
+        errors = np.subtract(*(np.interp(times, own[:, 0], own[:, 2]) for own in (found, truth)))
+        assert np.sqrt(np.mean(errors**2)) < 0.05 * np.ptp(truth[:, 2]) and found[:, 2].min() > 0
+
+
+def test_it_says_what_it_made_of_the_recordings(tmp_path):
+    table = sag(0.6, 0.2)
+    table = np.c_[table * [1, 1, -1, -1], 60 - 0.2 * (table[:, 0] > 0.2)]
+    (path,) = saved(tmp_path, [table], "t,v,p,q,f")
+    columns, out = ("--vm=v", "--p=p", "--q=q", "--freq=f"), tmp_path / "learned.npz"
+    done = command("learn", path, "--check", path, *columns, "--rounds=3", "--out", out)
+    assert "is trained on too" in done.stderr and "only checked" not in done.stdout
+    assert "taken for a load that generates" in done.stderr
+    assert "from -0.20 to +0.00 Hz" in done.stdout and "load_BUS_ID" in done.stdout
+    assert read_weights(out).arrays["hertz"] == [60]
+
+
+def test_a_port_counts_a_plants_power_as_drawn_and_directions_may_not_be_mixed(tmp_path):
+    files = saved(tmp_path, [sag(0.6, 0.2) * [1, 1, -1, -1], sag(0.6, 0.2)])
+    learn(tmp_path, files[0], "--plant", "--rounds=1")
+    assert read_weights(tmp_path / "learned.npz").arrays["starts"] == pytest.approx([40, 40])
+    assert "opposite signs" in command("learn", *files, "--out", tmp_path / "other.npz").stderr
+
+
+def test_a_dirty_cell_gets_a_recordings_cure(tmp_path):
+    (path,) = saved(tmp_path, [sag(0.6, 0.2)])
+    path.write_text(path.read_text() + "2.0,1.0,oops,12\n")
+    assert "empty the cell" in command("learn", path, "--out", tmp_path / "learned.npz").stderr

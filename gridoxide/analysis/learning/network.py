@@ -1,6 +1,7 @@
 """The neural ODE of `devices/learned.py` over recorded inputs, and its slopes by every weight."""
 
 import math
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,13 @@ class Network:
             *((states,), (drives, given + 1), (states, drives)),
             *((width, given + states + 1), (2, width)),
         )
+
+    def shaken(self, pu: float) -> "Network":
+        """With each row's voltage off by `pu`, up and down in turn."""
+        other = copy(self)
+        other._now = self._now.copy()
+        other._now[:, 0] += pu * self._scale[0] * (-1) ** np.arange(len(self._now))
+        return other
 
     def first_guess(self, random: np.random.Generator) -> Values:
         """Each neuron bends somewhere within the inputs' ranges."""

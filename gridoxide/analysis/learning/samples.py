@@ -17,6 +17,8 @@ _LEAST_EVENT = 0.005, 0.01  # pu of voltage, and Hz
 _LEAST_POWER = 0.01  # at the start, as a share of the highest apparent power
 _STARTING_VOLTAGES = 0.5, 1.5
 _LONGEST_START = 0.2  # s over which noise is averaged
+_USUAL_VOLTAGES = 0.85, 1.15
+_MOST_DRIFT = 0.03  # over `_LONGEST_START`, as a share of the whole movement
 
 
 class Columns(NamedTuple):
@@ -33,13 +35,23 @@ class Record(NamedTuple):
     times: Values
     inputs: Values  # a row for each time: pu of voltage, and perhaps Hz from the start
     powers: Values  # MW and Mvar
+    hertz: float = 0.0  # at the start, if the frequency is an input
+
+    def is_same(self, other: "Record") -> bool:
+        return np.array_equal(self.inputs, other.inputs) and np.array_equal(
+            self.powers, other.powers
+        )
+
+    @property
+    def has_begun(self) -> NDArray[np.bool_]:
+        """Which rows come after the event."""
+        moved = np.abs(self.inputs - self.inputs[0])
+        least = np.maximum(0.1 * moved.max(axis=0), _LEAST_EVENT[: moved.shape[1]])
+        return np.asarray((moved > least).any(axis=1).cumsum() > 0)
 
     @property
     def at_rest(self) -> NDArray[np.bool_]:
-        """Which rows come before the event."""
-        moved = np.abs(self.inputs - self.inputs[0])
-        has_begun = (moved > np.maximum(0.1 * moved.max(axis=0), 1e-9)).any(axis=1).cumsum() > 0
-        return np.asarray(~has_begun & (self.times <= self.times[0] + _LONGEST_START))
+        return np.asarray(~self.has_begun & (self.times <= self.times[0] + _LONGEST_START))
 
     @property
     def start_powers(self) -> Values:
@@ -63,6 +75,7 @@ def record_of(
     if is_whole.sum() < _FEWEST_ROWS:
         raise InputError(f"{name} has under {_FEWEST_ROWS} whole rows.\nGive a longer recording.")
     record = Record(name, recording.times[is_whole], table[is_whole, :-2], table[is_whole, -2:])
+    record = record._replace(hertz=float(record.start_inputs[1:].sum()))
     record.inputs[:, 1:] -= record.start_inputs[1:]
     if not _STARTING_VOLTAGES[0] < (vm := record.start_inputs[0]) < _STARTING_VOLTAGES[1]:
         raise InputError(
@@ -74,7 +87,40 @@ def record_of(
             f"{name} starts with next to no active power, which is the model's measure of size.\n"
             "Give recordings in which the device draws or generates."
         )
+    if _starts_moving(record):
+        raise InputError(
+            f"{name} does not start at rest: its first rows are already changing.\n"
+            "Begin the recording 0.1 s or more before the event."
+        )
+    if not _USUAL_VOLTAGES[0] < vm < _USUAL_VOLTAGES[1]:
+        warn(f"{name} starts at {vm:.2f} pu, which is taken for rest. Begin before the event.")
     return record
+
+
+def _starts_moving(record: Record) -> bool:
+    """Whether the first rows have a trend that is neither small nor noise."""
+    table = np.c_[record.inputs[:, 0], record.powers]
+    # Only the first third, since a gradual event begins before it is noticed.
+    count = max(2, np.count_nonzero(record.at_rest) // 3)
+    times = record.times[:count] - record.times[:count].mean()
+    if not times.any():
+        return False
+    slopes = np.abs(times @ table[:count]) / (times @ times)
+    noise = np.median(np.abs(np.diff(table, 2, axis=0)), axis=0) / 1.65  # as a standard deviation
+    swing = max(np.ptp(record.powers, axis=0).max(), 0.1 * np.hypot(*record.start_powers))
+    moves = np.array([max(np.ptp(table[:, 0]), 0.05), swing, swing])
+    allowed = _MOST_DRIFT * moves / _LONGEST_START + 5 * noise / np.linalg.norm(times)
+    return bool((slopes > allowed).any())
+
+
+def require_one_direction(records: Sequence[Record]) -> None:
+    first, *others = records
+    for other in others:
+        if other.start_powers[0] * first.start_powers[0] < 0:
+            raise InputError(
+                f"{first.name} and {other.name} start with active powers of opposite signs.\n"
+                "Count them alike, or train one model for each direction."
+            )
 
 
 def require_events(records: Sequence[Record], warn: Callable[[str], None]) -> None:
@@ -132,3 +178,20 @@ class Samples:
         bands = np.array([np.ones(len(self.steps)), -np.exp(-self.steps / time)])
         shifted = np.roll(additions, 1, axis=0)
         return np.asarray(dtbtrs(bands, shifted, uplo="L", diag="U")[0])
+
+
+def longest_beyond(samples: Samples, side: float, level: float | Values) -> Values:
+    """At each row, the longest time so far for which the voltage has stayed beyond the level.
+
+    Each record may have its own level.
+    """
+    longest, starts = np.zeros(len(samples.owner)), samples.start_inputs[:, 0]
+    levels = np.broadcast_to(level, len(starts))
+    for record, span, start, own in zip(
+        samples.records, samples.spans, starts, levels, strict=True
+    ):
+        is_beyond = side * (record.inputs[:-1, 0] - own) > 0
+        if is_beyond.any() and side * (start - own) <= 0:
+            began = np.maximum.accumulate(np.where(is_beyond, record.times[0], record.times[1:]))
+            longest[span][1:] = np.maximum.accumulate(record.times[1:] - began)
+    return longest

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.linalg import cholesky
 from scipy.optimize import least_squares
 
+from gridoxide.analysis.learning.coverage import stays, time_after_event
 from gridoxide.analysis.learning.network import Network
 from gridoxide.analysis.learning.samples import Record, Samples
-from gridoxide.analysis.learning.trips import Found, find_trips, tripped
+from gridoxide.analysis.learning.trips import MARGIN, Found, find_trips, tripped
 from gridoxide.errors import InputError
 from gridoxide.language.trace import Values
 
@@ -18,6 +19,10 @@ from gridoxide.language.trace import Values
 _DECAY = 2e-5
 _LEAST_SWING = 0.01  # of the starting power, for a recording in which nothing happens
 _MOST_SLOPES = 2.5e8  # numbers in the Jacobian, which then takes 2 GB
+_ROUGH = 0.004  # an RMS error, in pu of the starting power
+_UNSETTLED = 0.02  # of the starting power, still to come when a recording ends
+_LOWEST_HERTZ = 10.0  # a column that starts lower is a deviation
+_FOR_EVER = 1e5  # s
 
 
 class Settings(NamedTuple):
@@ -55,17 +60,51 @@ class Trained:
                 f"{len(guess):,} weights and {len(samples.target):,} rows need too much memory.\n"
                 "Lower --width or --states, or cut the recordings to their events."
             )
-        self.weights = _fitted(network, samples, guess, settings.rounds, progress)
-        self.arrays = network.arrays(self.weights) | {"trips": np.reshape(self._trips, (-1, 3))}
+        self.weights = _fitted_smoothly(network, samples, guess, settings.rounds, progress)
+        self.unsettled = [each for each in records if self._still_to_come(each) > _UNSETTLED]
+        after = [time_after_event(each) for each in self.unsettled]
+        starts = [each.start_powers[0] for each in records]
+        self.arrays = network.arrays(self.weights) | {
+            "trips": np.reshape(self._trips, (-1, 3)),
+            "edges": np.reshape([each.edges for each in self.found], (-1, 4)),
+            "mixes": np.unique(tripped(samples, self._trips), axis=0),
+            "reach": np.c_[samples.target.min(axis=0), samples.target.max(axis=0)],
+            "stays": stays(samples),
+            "horizon": np.array([max(after)] if any(after) else []),
+            "hertz": np.array([each.hertz for each in records[:1] if each.hertz > _LOWEST_HERTZ]),
+            "starts": np.array([min(starts), max(starts)]),
+        }
 
     def powers(self, records: Sequence[Record]) -> list[Values]:
         """What the model draws at each record's voltages, in MW and Mvar."""
         samples = Samples(records)
         return samples.powers(self._network(samples).predict(self.weights))
 
-    def _network(self, samples: Samples) -> Network:
-        sizes = self._settings.states, self._settings.width
-        return Network(samples, tripped(samples, self._trips), self.ranges, *sizes)
+    def shifted_error(self, record: Record) -> float:
+        """The RMS error if the event's voltages are a little off, as they will be in a run.
+
+        The trips keep their times, and so does the impedance's share of the power.
+        """
+        own, errors = Samples([record]), []
+        for shift in (-MARGIN / 2, MARGIN / 2):
+            inputs = record.inputs.copy()
+            inputs[record.has_begun, 0] = np.maximum(inputs[record.has_begun, 0] + shift, 0)
+            moved = Samples([record._replace(inputs=inputs)])
+            network = self._network(moved, tripped(own, self._trips))
+            errors += [miss(record.powers, *own.powers(network.predict(self.weights))).rms]
+        return float(np.max(errors))
+
+    def _still_to_come(self, record: Record) -> float:
+        """How far the model's power would yet move, if the last voltage were held."""
+        own, rows = Samples([record]), np.r_[: len(record.times), -1]
+        times = np.r_[record.times, record.times[-1] + _FOR_EVER]
+        held = Samples([Record("", times, record.inputs[rows], record.powers[rows])])
+        last = self._network(held, tripped(own, self._trips)[rows]).predict(self.weights)[-2:]
+        return float(np.ptp(last, axis=0).max())
+
+    def _network(self, samples: Samples, trips: Values | None = None) -> Network:
+        trips = tripped(samples, self._trips) if trips is None else trips
+        return Network(samples, trips, self.ranges, self._settings.states, self._settings.width)
 
 
 def miss(recorded: Values, modelled: Values) -> Miss:
@@ -73,6 +112,20 @@ def miss(recorded: Values, modelled: Values) -> Miss:
     swing = max(np.ptp(recorded, axis=0).max(), _LEAST_SWING * abs(recorded[0, 0]))
     errors = np.abs(modelled - recorded) / swing
     return Miss(np.sqrt(np.mean(errors**2, axis=0)), errors.max(axis=0))
+
+
+def _fitted_smoothly(
+    network: Network, samples: Samples, guess: Values, rounds: int, progress: Callable[[int], None]
+) -> Values:
+    """A rough fit is made again at shaken voltages, which makes steep slopes costly.
+
+    A network uses those to mimic what it cannot follow, and they go wrong in a run, where its own
+    power moves the voltage. A close fit is left alone, since shaking would blur it.
+    """
+    weights = _fitted(network, samples, guess, rounds, progress)
+    if np.sqrt(np.mean((network.predict(weights) - samples.target) ** 2)) < _ROUGH:
+        return weights
+    return _fitted(network.shaken(MARGIN), samples, guess, rounds, progress)
 
 
 def _fitted(

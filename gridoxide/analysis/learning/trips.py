@@ -5,6 +5,7 @@ They have no gradient, so they are searched for, with a linear model in place of
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from numpy.polynomial.chebyshev import chebvander
 from numpy.typing import NDArray
 from scipy.linalg import orth
 
-from gridoxide.analysis.learning.samples import Samples
+from gridoxide.analysis.learning.coverage import time_after_event
+from gridoxide.analysis.learning.samples import Samples, longest_beyond
 from gridoxide.language.trace import Values
 
 Counts = NDArray[np.int64]
@@ -23,6 +25,10 @@ _ROUND_OFF = 1e-9
 _DEGREE, _LAGS = 8, (0.02, 0.1, 0.5, 2.5, 12.5)  # of the linear model
 _LEAST_GAIN = 0.25  # the share of the squared error that a trip must take away
 _LEAST_CHANGE = 0.01  # in the power, as a share of the start's
+_FADING = 4.0  # a lasting change is this many times what it still moves by near the end
+MARGIN = 0.02  # pu by which a run's voltage may differ from a recording's of the same fault
+_DELAY_MARGIN = 1.1
+_SHORTLIST = 400
 
 
 class Trip(NamedTuple):
@@ -34,47 +40,47 @@ class Trip(NamedTuple):
 class Found(NamedTuple):
     trip: Trip
     levels: tuple[float, float]  # between which the recordings cannot tell
+    edges: tuple[float, float, float, float]  # nearer and further level, shorter and longer delay
 
 
 def tripped(samples: Samples, trips: Sequence[Trip]) -> Values:
     """0 or 1 in each row, with a column for each trip."""
     columns = np.zeros((len(samples.owner), len(trips)))
     for number, (side, level, delay) in enumerate(trips):
-        columns[:, number] = _longest_beyond(samples, side, level) >= delay * (1 - _ROUND_OFF)
+        columns[:, number] = longest_beyond(samples, side, level) >= delay * (1 - _ROUND_OFF)
     return columns
 
 
 def find_trips(samples: Samples, most: int) -> list[Found]:
-    """The one that explains most first, while any explains much."""
+    """The one that explains most first, while any explains much.
+
+    One that owes its gain to a recording that only grazes it would not fire again in a run.
+    """
     found: list[Found] = []
     choices, untripped = _choices(samples) if most else ([], np.zeros(0, np.int64))
     # What a trip takes away may be an impedance, a current or a power.
     terms, parts = _smooth_terms(samples), np.sqrt(samples.squares) ** [2, 1, 0]
     while choices and len(found) < most:
         lasts = _lasting(samples, [each.trip for each in found], untripped) > _LEAST_CHANGE
-        gains = lasts * _gains(samples, orth(terms), parts, untripped)
-        if gains[best := int(np.argmax(gains))] < _LEAST_GAIN:
+        gain = partial(_gains, samples, orth(terms), parts)
+        gains = lasts * gain(untripped)
+        listed = np.argsort(-gains, kind="stable")[:_SHORTLIST]
+        shifted = _shifted(samples, [choices[k].trip for k in listed])
+        worst = np.min([gains[listed], *map(gain, shifted)], axis=0)
+        if not len(firm := listed[worst >= np.maximum(_LEAST_GAIN, gains[listed] / 2)]):
             break
-        found.append(choices[best])
+        found.append(choices[best := firm[0]])
         terms = np.c_[terms, tripped(samples, [choices[best].trip]) * parts]
     return found
 
 
-def _longest_beyond(samples: Samples, side: float, level: float) -> Values:
-    """At each row, the longest time so far for which the voltage has stayed beyond the level."""
-    longest = np.zeros(len(samples.owner))
-    starts = samples.start_inputs[:, 0]
-    for record, span, start in zip(samples.records, samples.spans, starts, strict=True):
-        is_beyond = side * (record.inputs[:-1, 0] - level) > 0
-        if is_beyond.any() and side * (start - level) <= 0:
-            began = np.maximum.accumulate(np.where(is_beyond, record.times[0], record.times[1:]))
-            longest[span][1:] = np.maximum.accumulate(record.times[1:] - began)
-    return longest
+def _usual_step(samples: Samples) -> float:
+    return float(np.median(samples.steps[np.isfinite(samples.steps) & (samples.steps > 0)]))
 
 
 def _candidates(samples: Samples) -> Iterator[tuple[Trip, tuple[int, ...]]]:
     """Each, with how many rows of each record it leaves untripped."""
-    step = float(np.median(samples.steps[np.isfinite(samples.steps) & (samples.steps > 0)]))
+    step = _usual_step(samples)
     counts = np.geomspace(1, max(_LONGEST_DELAY / step, 2), _MOST_DELAYS).round()
     # Halfway between two rows, since that is all that the rows tell of it.
     delays = (np.union1d(counts, np.arange(1, _MOST_DELAYS)) - 0.5) * step
@@ -82,7 +88,7 @@ def _candidates(samples: Samples) -> Iterator[tuple[Trip, tuple[int, ...]]]:
     for side in (-1.0, 1.0):
         nearest, furthest = (side * starts).max() + _NEAREST_LEVEL, (side * vm).max()
         for level in (side * np.arange(nearest, min(furthest, 2.0), _LEVEL_SPACING)).tolist():
-            longest = _longest_beyond(samples, side, level)
+            longest = longest_beyond(samples, side, level)
             rows = np.array([np.searchsorted(longest[span], delays) for span in samples.spans])
             for delay, own in zip(delays[delays <= longest.max()].tolist(), rows.T, strict=False):
                 yield Trip(side, level, delay), tuple(own.tolist())
@@ -93,11 +99,11 @@ def _choices(samples: Samples) -> tuple[list[Found], Counts]:
     alike: defaultdict[tuple[float, tuple[int, ...]], list[Trip]] = defaultdict(list)
     for trip, rows in _candidates(samples):
         alike[trip.side, rows].append(trip)
-    choices = []
+    choices, step = [], _usual_step(samples)
     for trips in alike.values():
         levels = [each.level for each in trips]
         ends = min(levels) - _LEVEL_SPACING, max(levels) + _LEVEL_SPACING
-        choices.append(Found(trips[len(trips) // 2], ends))
+        choices.append(_bracketed(trips[len(trips) // 2], ends, step))
     return choices, np.array([rows for _, rows in alike], np.int64)
 
 
@@ -115,22 +121,61 @@ def _smooth_terms(samples: Samples) -> Values:
 
 
 def _lasting(samples: Samples, known: Sequence[Trip], untripped: Counts) -> Values:
-    """For each choice, the change of power that it would account for at the records' ends.
+    """For each choice, the change of power at the records' ends that is not fading away.
 
-    A transient that the linear model cannot follow might otherwise pass for a trip.
+    A slow recovery that the linear model cannot follow might otherwise pass for a trip.
     """
     moved = samples.inputs - samples.start_inputs[samples.owner]
     table = np.c_[samples.target, moved, tripped(samples, known)]
-    counts = np.array([span.stop - span.start for span in samples.spans])
-    ends = np.array(
-        [table[s][-(n // 10) :].mean(axis=0) for s, n in zip(samples.spans, counts, strict=True)]
+    has_tripped = 1.0 * (untripped < [len(each.times) for each in samples.records])
+
+    def change(share: float) -> Values:
+        """Over the tenth of the time after each event that ends at this share of it."""
+        means = []
+        for record, span in zip(samples.records, samples.spans, strict=True):
+            times = record.times[-1] - time_after_event(record) * (1 - share + np.array([0.1, 0]))
+            first, last = np.searchsorted(record.times, times, "right") - 1
+            means.append(table[span][first : last + 1].mean(axis=0))
+        powers, causes = np.split(np.array(means), [2], axis=1)
+        ridge = _LEAST_CHANGE**2 * np.eye(causes.shape[1])
+        explained = causes @ np.linalg.solve(causes.T @ causes + ridge, causes.T)
+        own = has_tripped - has_tripped @ explained
+        return np.asarray(own @ powers / np.sum(own * has_tripped, axis=1, keepdims=True))
+
+    late, earlier = change(1.0), change(0.7)
+    return np.asarray((np.abs(late) - _FADING * np.abs(late - earlier)).max(axis=1))
+
+
+def _shifted(samples: Samples, trips: Sequence[Trip]) -> Iterator[Counts]:
+    """The rows that each leaves untripped, if the voltage or its timing were a little off."""
+    longest = cache(partial(longest_beyond, samples))
+    for sign in (-1, 1):
+        yield np.array(
+            [
+                [
+                    np.searchsorted(
+                        longest(side, round(level + sign * side * MARGIN, 9))[span],
+                        delay * _DELAY_MARGIN**sign,
+                    )
+                    for span in samples.spans
+                ]
+                for side, level, delay in trips
+            ]
+        )
+
+
+def _bracketed(trip: Trip, levels: tuple[float, float], step: float) -> Found:
+    side, level, delay = trip
+    near, far = sorted(levels, key=lambda each: side * each)
+    near, far = (
+        side * min(side * near, side * level - MARGIN),
+        side * max(side * far, side * level + MARGIN),
     )
-    powers, causes = ends[:, :2], ends[:, 2:]
-    ridge = _LEAST_CHANGE**2 * np.eye(causes.shape[1])
-    unexplained = np.eye(len(ends)) - causes @ np.linalg.solve(causes.T @ causes + ridge, causes.T)
-    has_tripped = 1.0 * (untripped < counts)
-    own = has_tripped @ unexplained
-    return np.asarray(np.abs(own @ powers).max(axis=1) / np.sum(own * has_tripped, axis=1))
+    short, long = (
+        min(delay / _DELAY_MARGIN, delay - step / 2),
+        max(delay * _DELAY_MARGIN, delay + step / 2),
+    )
+    return Found(trip, levels, (near, far, max(short, delay / 2), long))
 
 
 def _gains(samples: Samples, basis: Values, parts: Values, untripped: Counts) -> Values:
