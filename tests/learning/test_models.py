@@ -81,7 +81,7 @@ def test_it_solves_the_equations_in_the_guide(method, tmp_path):
 
 @pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
 def test_in_a_bolted_fault_it_fades_warns_and_trips_on_time(method, weights, tmp_path):
-    narrow = dict(np.load(weights)) | {"ranges": [[0.3, 1.05]]}
+    narrow = dict(np.load(weights)) | {"ranges": [[0.3, 1.05]], "stays": [[0.5, 0.2]]}
     np.savez(tmp_path / "narrow.npz", **narrow)
     solver, events = {"end": 1.0, "method": method}, fault("bus_3", 0.1, 0.25)
     simulation = gridoxide.Simulation(

@@ -260,3 +260,16 @@ def test_a_dirty_cell_gets_a_recordings_cure(tmp_path):
     (path,) = saved(tmp_path, [sag(0.6, 0.2)])
     path.write_text(path.read_text() + "2.0,1.0,oops,12\n")
     assert "empty the cell" in command("learn", path, "--out", tmp_path / "learned.npz").stderr
+
+
+@pytest.mark.parametrize(("width", "is_frail"), [(0.02, True), (1.0, False)])
+def test_a_model_that_hangs_on_the_exact_voltage_is_reported(width, is_frail, tmp_path):
+    table = sag(0.9, 2.0)
+    table[10:, 1] += 0.003 * np.sin(20 * table[10:, 0])
+    table[:, 2] = 40 * table[:, 1] ** 2 * (2 + np.tanh((table[:, 1] - 0.9) / width))
+    wider = table.copy()
+    wider[10:, 1] = np.linspace(0.8, 1, len(table) - 10)
+    wider[:, 2] = 40 * wider[:, 1] ** 2 * (2 + np.tanh((wider[:, 1] - 0.9) / width))
+    table[:, 3] = wider[:, 3] = 0
+    said = learn(tmp_path, *saved(tmp_path, [table, wider]), "--states=0", "--trips=0")["warnings"]
+    assert ["0.01 pu off" in each for each in said] == [True] * is_frail

@@ -1,7 +1,6 @@
 """The neural ODE of `devices/learned.py` over recorded inputs, and its slopes by every weight."""
 
 import math
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -42,12 +41,9 @@ class Network:
             *((width, given + states + 1), (2, width)),
         )
 
-    def shaken(self, pu: float) -> "Network":
-        """With each row's voltage off by `pu`, up and down in turn."""
-        other = copy(self)
-        other._now = self._now.copy()
-        other._now[:, 0] += pu * self._scale[0] * (-1) ** np.arange(len(self._now))
-        return other
+    def shake(self, shifts: Values) -> None:
+        """Move each row's voltage by so many pu."""
+        self._now[:, 0] += shifts * self._scale[0]
 
     def first_guess(self, random: np.random.Generator) -> Values:
         """Each neuron bends somewhere within the inputs' ranges."""

@@ -18,6 +18,7 @@ from gridoxide.language.trace import Values
 # the network smooth between the recordings.
 _DECAY = 2e-5
 _LEAST_SWING = 0.01  # of the starting power, for a recording in which nothing happens
+_LEAST_SHIFTED_SWING = 0.3  # since any device answers a shifted voltage by a few per cent
 _MOST_SLOPES = 2.5e8  # numbers in the Jacobian, which then takes 2 GB
 _ROUGH = 0.004  # an RMS error, in pu of the starting power
 _UNSETTLED = 0.02  # of the starting power, still to come when a recording ends
@@ -55,12 +56,14 @@ class Trained:
         self.ranges = np.c_[samples.inputs.min(axis=0), samples.inputs.max(axis=0)]
         network = self._network(samples)
         guess = network.first_guess(np.random.default_rng(settings.seed))
-        if len(guess) * max(samples.target.size, len(guess)) > _MOST_SLOPES:
+        if len(guess) * max(2 * samples.target.size, len(guess)) > _MOST_SLOPES:
             raise InputError(
                 f"{len(guess):,} weights and {len(samples.target):,} rows need too much memory.\n"
                 "Lower --width or --states, or cut the recordings to their events."
             )
-        self.weights = _fitted_smoothly(network, samples, guess, settings.rounds, progress)
+        self.weights = _fitted(network, samples, guess, settings.rounds, progress)
+        if np.sqrt(np.mean((network.predict(self.weights) - samples.target) ** 2)) > _ROUGH:
+            self.weights = _fitted(*self._shaken(samples), guess, settings.rounds, progress)
         self.unsettled = [each for each in records if self._still_to_come(each) > _UNSETTLED]
         after = [time_after_event(each) for each in self.unsettled]
         starts = [each.start_powers[0] for each in records]
@@ -91,8 +94,21 @@ class Trained:
             inputs[record.has_begun, 0] = np.maximum(inputs[record.has_begun, 0] + shift, 0)
             moved = Samples([record._replace(inputs=inputs)])
             network = self._network(moved, tripped(own, self._trips))
-            errors += [miss(record.powers, *own.powers(network.predict(self.weights))).rms]
+            (powers,) = own.powers(network.predict(self.weights))
+            errors.append(miss(record.powers, powers, _LEAST_SHIFTED_SWING).rms)
         return float(np.max(errors))
+
+    def _shaken(self, samples: Samples) -> tuple[Network, Samples]:
+        """Each row twice, at a higher and at a lower voltage, which makes steep slopes costly.
+
+        A rough fit uses those to mimic what it cannot follow, and they go wrong in a run, where
+        its own power moves the voltage. A close fit would only be blurred.
+        """
+        twice = Samples([*samples.records, *samples.records])
+        # Up and down in turn, so that the states hardly notice.
+        network, shifts = self._network(twice), MARGIN * (-1.0) ** np.arange(len(samples.owner))
+        network.shake(np.r_[shifts, -shifts])
+        return network, twice
 
     def _still_to_come(self, record: Record) -> float:
         """How far the model's power would yet move, if the last voltage were held."""
@@ -107,25 +123,11 @@ class Trained:
         return Network(samples, trips, self.ranges, self._settings.states, self._settings.width)
 
 
-def miss(recorded: Values, modelled: Values) -> Miss:
+def miss(recorded: Values, modelled: Values, least_swing: float = _LEAST_SWING) -> Miss:
     """The swing is the wider range of the two powers, since one of them may hardly move."""
-    swing = max(np.ptp(recorded, axis=0).max(), _LEAST_SWING * abs(recorded[0, 0]))
+    swing = max(np.ptp(recorded, axis=0).max(), least_swing * abs(recorded[0, 0]))
     errors = np.abs(modelled - recorded) / swing
     return Miss(np.sqrt(np.mean(errors**2, axis=0)), errors.max(axis=0))
-
-
-def _fitted_smoothly(
-    network: Network, samples: Samples, guess: Values, rounds: int, progress: Callable[[int], None]
-) -> Values:
-    """A rough fit is made again at shaken voltages, which makes steep slopes costly.
-
-    A network uses those to mimic what it cannot follow, and they go wrong in a run, where its own
-    power moves the voltage. A close fit is left alone, since shaking would blur it.
-    """
-    weights = _fitted(network, samples, guess, rounds, progress)
-    if np.sqrt(np.mean((network.predict(weights) - samples.target) ** 2)) < _ROUGH:
-        return weights
-    return _fitted(network.shaken(MARGIN), samples, guess, rounds, progress)
 
 
 def _fitted(
