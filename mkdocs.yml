@@ -49,6 +49,7 @@ nav:
           - guides/sensitivities.md
           - guides/fit.md
           - guides/learned-models.md
+          - guides/estimator.md
           - guides/optimise.md
       - Couple a partner:
           - guides/helics.md
@@ -57,7 +58,6 @@ nav:
           - guides/helics-ports.md
           - guides/helics-commands.md
           - guides/helics-trouble.md
-          - guides/estimator.md
           - guides/fmu.md
           - guides/native-fmu.md
           - guides/modelica.md
