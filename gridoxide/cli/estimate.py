@@ -47,7 +47,13 @@ def estimator_lines(summary: dict[str, Any]) -> list[str]:
         f"{frames['out_of_order']:,} came out of order, and {frames['too_late']:,} more too late."
     ]
     found = [f"Near {e['t']:g} s: {e['type']}, {e['target']}." for e in summary["findings"]]
-    lost = [f"Lost from {e['from']:g} to {e['to']:g} s: {e['why']}." for e in summary["lost"]]
+    # A federate's estimate at time 0 is ahead of any frame, which is no news.
+    spans = (
+        e
+        for e in summary["lost"]
+        if e["to"] or frames["used"] == 0 or e["why"] != "no frame has come"
+    )
+    lost = [f"Lost from {e['from']:g} to {e['to']:g} s: {e['why']}." for e in spans]
     for each in (found, lost):
         more = len(each) - _MOST_LINES
         lines += each[:_MOST_LINES] + [f"And {more:,} more. --json lists them all."] * (more > 0)

@@ -81,3 +81,15 @@ def test_a_bad_frame_or_time_is_refused(two_areas):
     assert estimator.add(1.0, {"bus_7.vm": 0.96})
     with pytest.raises(InputError, match="there is a frame of 1 s"):
         estimator.estimate(0.5)
+
+
+@pytest.mark.parametrize(
+    ("text", "cure"),
+    [
+        ("t,bus_9.va\n0,-32.1\n0.04,-32.2\n", "name it 'bus_9.va (deg)'"),
+        ("t,bus_9.va\n0,-0.56\n40,-0.56\n", "put (ms) after"),
+    ],
+)
+def test_a_unit_that_is_likely_wrong_is_named(example, tmp_path, text, cure):
+    (tmp_path / "frames.csv").write_text(text)
+    assert cure in gridoxide.estimate(example[0], tmp_path / "frames.csv").summary["warnings"][-1]

@@ -121,3 +121,47 @@ def test_it_is_lost_when_the_machines_are_not_those_of_its_study(two_areas, sent
     frames = sent(1.5, *fault, parameters={"gen_1_1.genrou.h": 2.0, "gen_2_1.genrou.h": 2.0})
     outcome = follow(gridoxide.Estimator(two_areas), frames)
     assert outcome.lost[outcome.t > 0.6].all()
+
+
+def fed(study, frames, buses):
+    estimator = gridoxide.Estimator(study)
+    for frame in frames:
+        estimator.add(frame.t, {k: v for k, v in frame.values.items() if k.split(".")[0] in buses})
+    now, names = estimator.estimate(), [each.name for each in estimator.outputs]
+    return estimator, dict(zip(names, zip(now.values, now.bounds, strict=True), strict=True))
+
+
+DOUBLE_TRIP = [event(0.41, "branch_trip", f"branch_8_9_{circuit}") for circuit in (1, 2)]
+
+
+def test_the_trip_of_two_circuits_does_not_pass_for_a_dead_bus(two_areas, sent):
+    frames = sent(2.0, *DOUBLE_TRIP)
+    estimator, now = fed(two_areas, frames, ["bus_5", "bus_7", "bus_9", "bus_11"])
+    findings = estimator.summary()["findings"]
+    assert [each["target"] for each in findings] == [each["target"] for each in DOUBLE_TRIP]
+    grid = gridoxide.Simulation(two_areas | {"event": DOUBLE_TRIP})
+    grid.advance_to(frames[-1].t)
+    assert now["bus_8.vm"] == pytest.approx((grid.get("bus_8.vm"), 0.0), abs=0.005)
+
+
+def test_an_island_with_no_pmu_has_no_bounds(two_areas, sent):
+    _, now = fed(two_areas, sent(1.5, *DOUBLE_TRIP), ["bus_5", "bus_7"])
+    unbounded = {name.split(".")[0] for name, (_, bound) in now.items() if bound == np.inf}
+    assert unbounded - {"bus_8"} == {"gen_3_1", "gen_4_1", *(f"bus_{n}" for n in (3, 4, 9, 10, 11))}
+
+
+def test_it_names_the_buses_that_are_far_from_every_pmu(two_areas, sent):
+    frames = sent(0.1)
+    assert not fed(two_areas, frames, ["bus_7", "bus_9", "bus_5", "bus_11"])[0].summary()[
+        "warnings"
+    ]
+    (warning,) = fed(two_areas, frames, ["bus_7", "bus_9", "bus_5"])[0].summary()["warnings"]
+    assert "within two branches of bus_3." in warning
+
+
+def test_one_time_stamp_far_ahead_does_not_shut_out_the_frames_after_it(two_areas, sent):
+    estimator, frames = gridoxide.Estimator(two_areas), sent(2.0)
+    for frame in [*frames[:5], frames[5]._replace(t=1000.0), *frames[6:]]:
+        estimator.add(frame.t, frame.values)
+    assert (estimator.estimate().t, estimator.estimate().lost) == (frames[-1].t, "")
+    assert "A frame was stamped 1000 s" in estimator.summary()["warnings"][-1]

@@ -5,6 +5,7 @@
 | estimator   | takes frames in any order, and gives estimates. Start reading here   |
 | recorded    | the same for a file of frames                                        |
 | phasors     | what a frame measures, and how well                                  |
+| coverage    | the parts of the grid that no PMU sees                               |
 | bank        | the competing tracks: which are searched, kept and dropped           |
 | tracks      | one filter's step from frame to frame                                |
 | onsets      | the test for a change at each recent time                            |

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridoxide.analysis.estimation.bank import FAILURES, Bank, mixture, shares
+from gridoxide.analysis.estimation.coverage import Coverage
 from gridoxide.analysis.estimation.model import Model
 from gridoxide.analysis.estimation.onsets import Track
 from gridoxide.analysis.estimation.phasors import Channel, Channels, Frame, check_noise
 from gridoxide.analysis.estimation.tracks import SETTLING_TIME, Belief, Filter
 from gridoxide.devices.signals import Signal
-from gridoxide.errors import InputError
+from gridoxide.errors import InputError, listing
 from gridoxide.language.trace import Values
 from gridoxide.study import Study, StudySource, load_study
 
@@ -34,7 +36,7 @@ _MOST_LOST = 0.025  # the weight of lost tracks, at which 95% bounds no longer h
 class Estimate(NamedTuple):
     t: float
     values: Values  # of `Estimator.outputs`
-    bounds: Values  # half the width of each one's 95% interval; infinite while lost
+    bounds: Values  # half the width of each one's 95% interval; infinite if it has none
     lost: str  # why the estimate cannot be trusted; empty if it can
     age: float  # s since the newest frame was measured
 
@@ -77,6 +79,8 @@ class Estimator:
             Signal("estimator.lost", "", True),
             Signal("estimator.age", "s", False),
         )
+        self._coverage = Coverage(self._model, self.outputs)
+        self._stale_since = math.inf  # the earliest of a run of frames far behind the newest
         self.period: float = table.period
         self._lost_spans: list[dict[str, Any]] = []
         self._was_lost = ""
@@ -88,6 +92,7 @@ class Estimator:
         measured, instants = self._measured(values), self._instants
         if not measured:
             return False
+        self._drop_if_ahead_of(t)
         if instants and t < instants[-1].time - self._patience - _SAME_TIME:
             self._counts["too_late"] += 1
             self._warn(
@@ -104,6 +109,19 @@ class Estimator:
         for instant in instants[place:]:
             instant.bank = None
         return True
+
+    def _drop_if_ahead_of(self, t: float) -> None:
+        """One wrong time stamp must not make all later frames too late."""
+        newest = self._instants[-1].time if self._instants else t
+        is_stale = t < newest - self._patience - _LONGEST_GAP
+        self._stale_since = min(self._stale_since, t) if is_stale else math.inf
+        if t > self._stale_since + self._patience:
+            self._warn(
+                f"A frame was stamped {newest:g} s, but those after it went on from "
+                f"{self._stale_since:g} s, so the estimator started afresh. Check the PMUs' clocks."
+            )
+            self._keep_findings(self._catch_up())
+            self._instants.clear()
 
     def estimate(self, t: float | None = None) -> Estimate:
         """At the newest frame's time, or carried on by the model to a later `t`."""
@@ -141,7 +159,25 @@ class Estimator:
         mean, variances = mixture(beliefs)
         if lost:
             return self._lost(t, mean, lost, age)
+        likely = compress(beliefs, shares(beliefs) > _MOST_LOST)
+        variances[self._coverage.unseen(likely, self._metered())] = np.inf
         return Estimate(t, mean, _DEVIATIONS_95 * np.sqrt(variances), "", age)
+
+    def _metered(self) -> frozenset[int]:
+        """The buses whose PMUs have been heard of lately."""
+        phasors = {channel.phasor for instant in self._instants for channel in instant.values}
+        return frozenset(self._channels.bus[list(phasors)].tolist())
+
+    def _coverage_warnings(self) -> list[str]:
+        bank = self._catch_up().bank if self._instants else None
+        if not (bank and bank.tracks):
+            return []
+        remote = self._coverage.remote(bank.tracks[0].belief, self._metered())
+        text = (
+            f"No PMU is within two branches of {listing(remote)}. An event there may pass for "
+            "another, with bounds that are too tight. Add PMUs."
+        )
+        return [text] if remote else []
 
     def summary(self) -> dict[str, Any]:
         findings = self._findings(self._catch_up()) if self._instants else []
@@ -150,7 +186,7 @@ class Estimator:
             "frames": {name: self._counts[name] for name in ("used", "out_of_order", "too_late")},
             "findings": self._earlier_findings + findings,
             "lost": [dict(span) for span in self._lost_spans],
-            "warnings": list(self._model.warnings.messages),
+            "warnings": [*self._coverage_warnings(), *self._model.warnings.messages],
         }
 
     def _measured(self, values: Mapping[str, Any]) -> dict[Channel, float]:
@@ -187,8 +223,7 @@ class Estimator:
         if not (bank and goes_on):
             belief = self._filter.start(frame.offset(self._model.start()[1]))
             if before:
-                known = self._earlier_findings
-                known += [each for each in self._findings(before) if each not in known]
+                self._keep_findings(before)
                 belief = replace(belief, lost_until=SETTLING_TIME)
             bank = Bank((Track(belief),))
         count = math.ceil((frame.time - bank.time) / _LONGEST_STEP)
@@ -202,6 +237,10 @@ class Estimator:
             with suppress(*FAILURES):
                 carried += [self._filter.step(belief, frame)[0]] if share > 1e-3 else []
         return carried
+
+    def _keep_findings(self, instant: _Instant) -> None:
+        known = self._earlier_findings
+        known += [each for each in self._findings(instant) if each not in known]
 
     def _findings(self, instant: _Instant) -> list[dict[str, Any]]:
         tracks = instant.bank.tracks if instant.bank else ()

@@ -173,6 +173,11 @@ class Model:
         here = set(ends.get(near) or [bus for bus, name in enumerate(buses.name) if name == near])
         return [switching for switching, at in found if not near or at & here]
 
+    def closed_ends(self, point: Point) -> IndexArray:
+        """The two buses of each branch that is closed."""
+        with self._at(point):
+            return np.asarray(self.end_buses[self.engine.branches.closed.astype(bool)])
+
     def openings(self, outputs: Values) -> Values:
         """For each branch, the disturbances that would take its flows off the rest of the grid.
         Its trip acts as a multiple of them."""

@@ -58,6 +58,11 @@ def _read_frames(path: Path, estimator: Estimator) -> tuple[Values, dict[str, Va
             continue
         base_kv = float(model.grid.buses.base_kv[channels.bus[channel.phasor]])
         columns[name] = recording.column(title, UNITS[attribute.lower()], base_kv=base_kv)
+        if channel.is_angle and abs(columns[name][~np.isnan(columns[name])][0]) > 2 * np.pi:
+            model.warnings.warn(
+                f"{path.name}: '{title}' starts beyond a full turn. If it is in degrees, "
+                f"name it '{title} (deg)'."
+            )
     if not columns:
         raise InputError(
             f"{path.name} has no phasors, but only {listing(recording.names)}.\n"
@@ -66,5 +71,10 @@ def _read_frames(path: Path, estimator: Estimator) -> tuple[Values, dict[str, Va
     if unused:
         model.warnings.warn(
             f"{path.name}: columns that hold no part of a phasor are not used: {listing(unused)}."
+        )
+    if len(recording.times) > 1 and (gap := np.median(np.diff(recording.times))) >= 1:
+        model.warnings.warn(
+            f"{path.name}: its frames are {gap:g} s apart, too far to follow a swing. "
+            "If the times are in milliseconds, put (ms) after their column's name."
         )
     return recording.times, columns

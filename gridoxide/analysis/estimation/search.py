@@ -5,6 +5,7 @@ less than a filter of its own, which only the best then get.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -53,7 +54,8 @@ class Search:
             found += self._faults(moved) if misfit > self._onset.misfit else []
             return found + self.vague_changes()
         options = [one for one in self._model.switchings(self._point) if one not in base.switchings]
-        found, _ = self._best(self._with_each(base, options, self._log_rate))
+        singles = self._with_each(base, options, self._log_rate)
+        found, _ = self._best(singles + self._corridors(options))
         if not base.fault:
             found += [*self._steps(), *self._faults(base)]
         return found + self._wrong_phasor() + self.vague_changes()
@@ -111,6 +113,20 @@ class Search:
         return [
             base.plus(prior + 1.5 * _RARE * (each.type == "bus_trip"), each, switchings=(each,))
             for each in options
+        ]
+
+    def _corridors(self, options: list[Switching]) -> list[Change]:
+        """All the circuits between two buses trip at once, as those on one tower do."""
+        model, corridors = self._model, defaultdict(list)
+        ends = dict(zip(model.grid.branches.name, model.end_buses.tolist(), strict=True))
+        for each in options:
+            if each.type == "branch_trip":
+                corridors[frozenset(ends[each.target])].append(each)
+        prior = self._log_rate - math.log(len(options) or 1) + _RARE
+        return [
+            self._base.plus(prior, *trips, switchings=tuple(trips))
+            for trips in corridors.values()
+            if len(trips) > 1
         ]
 
     def _best(self, changes: list[Change]) -> tuple[list[Change], float]:
