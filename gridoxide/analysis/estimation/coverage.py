@@ -29,7 +29,7 @@ class Coverage:
         """The outputs that one of these accounts cuts off from every PMU. No frame can bear it
         out there: a dead bus may be live, and an island may have another shape."""
         far = [np.append(self._distances(each, metered), 0.0) for each in beliefs]
-        return np.asarray(np.isinf(far).any(axis=0)[self._buses])
+        return np.asarray(np.isinf(np.max(far, axis=0)[self._buses]))
 
     def remote(self, belief: Belief, metered: frozenset[int]) -> list[str]:
         distances = self._distances(belief, metered)
