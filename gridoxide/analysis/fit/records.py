@@ -45,11 +45,6 @@ class Record:
     jumps: list[Points]  # those of them that are no inputs
     shifted: list[str]  # the models whose dead band the playback moves
 
-    def study_with(self, parameters: dict[str, float]) -> Study:
-        """They come last, so as to win over a pattern."""
-        kept = {key: each for key, each in self.study.parameters.items() if key not in parameters}
-        return self.study.model_copy(update={"parameters": kept | parameters})
-
 
 def recordings_of(study: Study) -> list[FitRecording]:
     if study.fit and study.fit.recordings:

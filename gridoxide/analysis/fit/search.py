@@ -10,6 +10,7 @@ from gridoxide.analysis.fit.curves import Curve, curves_of
 from gridoxide.analysis.fit.records import Record, open_record, recordings_of
 from gridoxide.analysis.fit.unknowns import find_unknowns
 from gridoxide.analysis.sensitivity.doubts import NO_EFFECT
+from gridoxide.analysis.sensitivity.parameters import with_fields
 from gridoxide.analysis.sensitivity.result import Sensitivities
 from gridoxide.analysis.sensitivity.trajectory import Derivation
 from gridoxide.devices.warnings import Warnings
@@ -171,5 +172,5 @@ def _run(record: Record, values: dict[str, float], parameters: list[str]) -> Sen
         inputs = [
             name for name in record.doubts if name not in {each.name for each in record.jumps}
         ]
-        study = record.study_with(values)
+        study = with_fields(record.study, values)
         return Derivation(study, [*parameters, *inputs], outputs, record.jumps).run()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gridoxide.analysis.sensitivity.parameters import names_last
 from gridoxide.devices.kind import Case
 from gridoxide.errors import InputError, listing
 from gridoxide.language.trace import Values
@@ -35,8 +36,7 @@ def find_unknowns(
     assert case.study.fit
     wanted, place = case.study.fit.parameters, f"{case.study.origin}: [fit.parameters]"
     found: dict[str, tuple[float, list[float], str]] = {}
-    # A name wins over a pattern.
-    for pattern, bounds in sorted(wanted.items(), key=lambda each: "*" not in each[0]):
+    for pattern, bounds in names_last(wanted):
         try:
             matches = find_parameters(pattern, case)
         except InputError as error:

@@ -8,7 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from gridoxide.analysis.sensitivity.parameters import Chosen, Field, profile_points
+from gridoxide.analysis.sensitivity.parameters import (
+    Chosen,
+    Field,
+    names_last,
+    profile_points,
+    with_fields,
+)
 from gridoxide.analysis.sensitivity.trajectory import Derivation
 from gridoxide.devices.signals import Resolved
 from gridoxide.engine.codes import Form
@@ -58,14 +64,14 @@ class Unknowns:
         )
         placeholder = [Chosen("", "", 0.0, 1.0, False)]
         first = Derivation(study, list(parameters), "system.freq", placeholder)
-        for pattern, given in _names_last(parameters):
+        for pattern, given in names_last(parameters):
             names = {signal.name for signal in first.simulation.parameters(pattern)}
             for each in first.parameters:
                 if isinstance(each, Field) and each.name in names:
                     self._add_field(each, checked_range(pattern, given))
         self.fields, self.warnings = [each.name for each in self.all], first.simulation.warnings
         self._starts: dict[str, float] = {}
-        for pattern, given in _names_last(profiles):
+        for pattern, given in names_last(profiles):
             for input_ in first.simulation._system.signals.select(pattern, "input"):
                 self._add_profile(first.simulation._system, input_, checked_range(pattern, given))
         self.low, self.high, self.start = np.array([(u.low, u.high, u.start) for u in self.all]).T
@@ -120,20 +126,14 @@ class Unknowns:
 
     def derivation(self, values: Values, outputs: list[str], scratch: Path) -> Derivation:
         """With a column for each unknown, in their order."""
-        chosen, profiles = self.parameters_in(values), list(self._study.profiles)
-        kept = {key: value for key, value in self._study.parameters.items() if key not in chosen}
+        study = with_fields(self._study, self.parameters_in(values))
         if self._starts:
             file = scratch / "profiles.csv"
             file.write_text(profile_text(np.r_[0.0, self.times], self.profiles_in(values)))
-            profiles.append(Profile.model_construct(file=file))
-        study = self._study.model_copy(update={"parameters": kept | chosen, "profiles": profiles})
+            profiles = [*study.profiles, Profile.model_construct(file=file)]
+            study = study.model_copy(update={"profiles": profiles})
         points = [profile_points(u.time, {u.name: 1.0}) for u in self.all if u.time is not None]
         return Derivation(study, self.fields, outputs, points)
-
-
-def _names_last(given: Mapping[str, Range]) -> list[tuple[str, Range]]:
-    """So that a name's bounds win over a pattern's."""
-    return sorted(given.items(), key=lambda each: "*" not in each[0])
 
 
 def profile_text(times: Values, profiles: Mapping[str, Values]) -> str:

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from gridoxide.devices.group import Group
 from gridoxide.devices.signals import Resolved, matcher
 from gridoxide.engine.codes import FIRST_PARAMETER, Form, Target
 from gridoxide.engine.step.clock import SAME_INSTANT
 from gridoxide.errors import InputError
+from gridoxide.study import Study
 from gridoxide.system.fitting.changes import find_parameters
 from gridoxide.system.system import System
+
+_Bounds = TypeVar("_Bounds")
 
 
 @dataclass(frozen=True)
@@ -149,3 +153,14 @@ def as_patterns(given: Sequence[str] | str, noun: str) -> list[str]:
     if not (isinstance(patterns, Sequence) and all(isinstance(each, str) for each in patterns)):
         raise InputError(f"give the {noun} as a list of names, and not {given!r:.60}.")
     return [each.strip() for each in patterns]
+
+
+def names_last(given: Mapping[str, _Bounds]) -> list[tuple[str, _Bounds]]:
+    """So that a name's bounds win over a pattern's."""
+    return sorted(given.items(), key=lambda each: "*" not in each[0])
+
+
+def with_fields(study: Study, values: dict[str, float]) -> Study:
+    """They come last in its [parameters], so as to win over a pattern."""
+    kept = {key: each for key, each in study.parameters.items() if key not in values}
+    return study.model_copy(update={"parameters": kept | values})
