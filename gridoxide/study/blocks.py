@@ -1,11 +1,10 @@
 """[[block]]: someone's FMU, inside the study."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field
 
-from gridoxide.study.files import locate
+from gridoxide.study.files import InputFile
 from gridoxide.study.table import SHORTEST_STEP, Identifier, Name, Table
 
 _OR_FACTOR = (
@@ -33,7 +32,7 @@ class BlockTable(Table):
     heading = "[[block]]"
 
     name: Identifier = Field(description='a name of letters, digits and underscores, such as "avr"')
-    fmu: Path = Field(description='an FMU\'s path in quotes, such as "Exciter.fmu"')
+    fmu: InputFile = Field(description='an FMU\'s path in quotes, such as "Exciter.fmu"')
     period: float | None = Field(
         default=None,
         ge=SHORTEST_STEP,
@@ -52,11 +51,6 @@ class BlockTable(Table):
         description='values or starting signals, such as { gain = 50.0, v0 = "bus_7.vm" }; '
         + _OR_FACTOR,
     )
-
-    @field_validator("fmu", mode="before")
-    @classmethod
-    def _locate(cls, written: Any, info: ValidationInfo) -> Any:
-        return locate(written, info)
 
     @property
     def driven(self) -> list[str]:

@@ -1,12 +1,11 @@
 """The tables that tie a study to the world outside: ports, profiles and areas."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, field_validator
 
-from gridoxide.study.files import locate
+from gridoxide.study.files import InputFile
 from gridoxide.study.table import Identifier, Name, Problem, Switch, Table, Written
 
 
@@ -71,13 +70,8 @@ class Profile(Table):
 
     heading = "[[profile]]"
 
-    file: Path = Field(description='a CSV file\'s path in quotes, such as "load.csv"')
+    file: InputFile = Field(description='a CSV file\'s path in quotes, such as "load.csv"')
     interpolate: Switch = True
-
-    @field_validator("file", mode="before")
-    @classmethod
-    def _locate(cls, written: Any, info: ValidationInfo) -> Any:
-        return locate(written, info)
 
 
 class AreaTable(Table):

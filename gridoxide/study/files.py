@@ -4,9 +4,9 @@ import logging
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationInfo
+from pydantic import BeforeValidator, ValidationInfo
 
 from gridoxide.errors import suggestion
 from gridoxide.study.origin import Origin
@@ -39,6 +39,9 @@ def locate(written: Any, info: ValidationInfo) -> Any:
                     "--set takes %s, beside the study, and not %s.", path, relative.absolute()
                 )
     return _existing_file(path, start)
+
+
+InputFile = Annotated[Path, BeforeValidator(locate)]
 
 
 def _holds(value: Any, text: str) -> bool:

@@ -1,13 +1,12 @@
 """The tables that tie a study to recordings: [playback] and [fit]."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, field_validator
 
 from gridoxide.study.actions import Event
-from gridoxide.study.files import locate
+from gridoxide.study.files import InputFile
 from gridoxide.study.table import Name, Problem, Table, Written, with_dotted_keys
 
 _COLUMN = 'the name of a column in quotes, such as "Voltage"'
@@ -17,15 +16,10 @@ Column = Annotated[Name | None, Field(description=_COLUMN)]
 class Recorded(Table):
     """What a table that names a recording has."""
 
-    file: Path = Field(description='a CSV file\'s path in quotes, such as "event.csv"')
+    file: InputFile = Field(description='a CSV file\'s path in quotes, such as "event.csv"')
     start: float = Field(
         default=0.0, description="the recording's time at which the run starts, such as 55.0"
     )
-
-    @field_validator("file", mode="before")
-    @classmethod
-    def _locate(cls, written: Any, info: ValidationInfo) -> Any:
-        return locate(written, info)
 
 
 class PlaybackTable(Recorded):

@@ -1,11 +1,8 @@
 """The [part] table, which `gridoxide split` writes."""
 
-from pathlib import Path
-from typing import Any
+from pydantic import Field
 
-from pydantic import Field, ValidationInfo, field_validator
-
-from gridoxide.study.files import locate
+from gridoxide.study.files import InputFile
 from gridoxide.study.table import SHORTEST_STEP, Identifier, Name, Switch, Table
 
 
@@ -15,7 +12,7 @@ class PartTable(Table):
     heading = "[part]"
 
     name: Identifier = Field(description='the name of a part in the split file, such as "area_1"')
-    split: Path = Field(description='the split file\'s path in quotes, such as "split.json"')
+    split: InputFile = Field(description='the split file\'s path in quotes, such as "split.json"')
     exchange: float = Field(
         ge=SHORTEST_STEP, description="a time in seconds, at least 1e-6, such as 0.005"
     )
@@ -24,8 +21,3 @@ class PartTable(Table):
     max_rounds: int = Field(default=50, ge=2, le=1000, description="a whole number from 2 to 1000")
     prefix: Name = Field(default="grid", description='a HELICS name in quotes, such as "grid"')
     common: list[Name] = Field(default=[], description='a list of elements, such as ["system"]')
-
-    @field_validator("split", mode="before")
-    @classmethod
-    def _locate(cls, written: Any, info: ValidationInfo) -> Any:
-        return locate(written, info)
