@@ -1,13 +1,13 @@
 """The tables that tie a study to recordings: [playback] and [fit]."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field, field_validator
 
 from gridoxide.study.actions import Event
 from gridoxide.study.files import InputFile
-from gridoxide.study.table import Name, Problem, Table, Written, with_dotted_keys
+from gridoxide.study.table import Dotted, Name, Problem, Table, Written
 
 _COLUMN = 'the name of a column in quotes, such as "Voltage"'
 Column = Annotated[Name | None, Field(description=_COLUMN)]
@@ -49,7 +49,7 @@ class FitRecording(Recorded):
     end: float | None = Field(
         default=None, description="the recording's last time that counts, such as 75.0"
     )
-    signals: dict[Name, Name] = Field(
+    signals: Dotted[Name] = Field(
         default={}, description='outputs with their columns, such as { "gen_1_1.efd" = "Efd" }'
     )
     events: list[Event] | None = Field(
@@ -58,18 +58,13 @@ class FitRecording(Recorded):
         description="each of its events under its own [[fit.recording.event]], in double brackets",
     )
 
-    @field_validator("signals", mode="before")
-    @classmethod
-    def _join_dotted_keys(cls, written: Any) -> Any:
-        return with_dotted_keys(written, "given")
-
 
 class FitTable(Table):
     """What `gridoxide fit` adjusts, and to what."""
 
     heading = "[fit]"
 
-    parameters: dict[Name, list[float]] = Field(
+    parameters: Dotted[list[float]] = Field(
         min_length=1,
         description='lines such as "gen_1_1.sexs.k" = [10.0, 400.0] under [fit.parameters]',
     )
@@ -82,11 +77,6 @@ class FitTable(Table):
         default=0.02, gt=0, description="a share of a parameter's value above 0, such as 0.02"
     )
     max_trials: int = Field(default=100, ge=1, description="a whole number above 0, such as 100")
-
-    @field_validator("parameters", mode="before")
-    @classmethod
-    def _join_dotted_keys(cls, written: Any) -> Any:
-        return with_dotted_keys(written, "given")
 
     @field_validator("parameters")
     @classmethod

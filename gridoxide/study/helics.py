@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from gridoxide.study.table import (
     SHORTEST_STEP,
+    JoinDottedKeys,
     Name,
+    Noise,
     Problem,
     Switch,
     Table,
     Written,
-    with_dotted_keys,
 )
 
 
@@ -31,6 +32,7 @@ Period = Annotated[
 ]
 Key = Annotated[Name | None, Field(description='a HELICS name in quotes, such as "market/load"')]
 Publications = Name | Annotated[list[Name], Field(min_length=1)]
+Subscriptions = Annotated[dict[Name, Publications], BeforeValidator(JoinDottedKeys("subscribed"))]
 Keys = Annotated[
     Publications | None,
     Field(description='a publication in quotes, such as "market/load", or a list of them'),
@@ -116,15 +118,8 @@ class TelemetryTable(Table):
     outputs: list[Name] = Field(default=[], description='a list of outputs, such as ["area_*.ace"]')
     pmu: list[Name] = Field(default=[], description='a list of buses and branches, as ["bus_7"]')
     period: Period = None
-    noise: dict[Name, Annotated[float, Field(ge=0)]] = Field(
-        default={}, description='standard deviations, such as { "bus_*.vm" = 0.001 }'
-    )
+    noise: Noise = Field(default={})
     seed: int = Field(default=0, ge=0, description="a whole number, 0 or more")
-
-    @field_validator("noise", mode="before")
-    @classmethod
-    def _join_dotted_keys(cls, written: Any) -> Any:
-        return with_dotted_keys(written, "given")
 
     @classmethod
     def conflicts(cls, written: Written) -> Iterator[Problem]:
@@ -147,7 +142,7 @@ def _each(name: str) -> Any:
 class HelicsTable(Table):
     heading = "[helics]"
 
-    subscribe: dict[Name, Publications] = Field(
+    subscribe: Subscriptions = Field(
         default={}, description='lines such as "bus_7.dp" = "market/load" under [helics.subscribe]'
     )
     publish_outputs: Switch = True
@@ -163,8 +158,3 @@ class HelicsTable(Table):
         default=IterationTable(), description="one [helics.iteration] table"
     )
     notices: NoticesTable | None = Field(default=None, description="one [helics.notices] table")
-
-    @field_validator("subscribe", mode="before")
-    @classmethod
-    def _join_dotted_keys(cls, written: Any) -> Any:
-        return with_dotted_keys(written, "subscribed")

@@ -8,9 +8,9 @@ from pydantic_core import core_schema
 
 from gridoxide.study.actions import SETTINGS, SETTINGS_OF_TYPE, Change
 from gridoxide.study.schema import Study
+from gridoxide.study.table import JoinDottedKeys
 
-# The keys that hold dots, which TOML nests unless they are quoted.
-_DOTTED = {"Study": "parameters", "HelicsTable": "subscribe", "TelemetryTable": "noise"}
+_DOTTED = "x-dotted"  # marks a table whose keys hold dots, until `schema_text` lets them nest
 
 
 class _ForToml(GenerateJsonSchema):
@@ -20,6 +20,12 @@ class _ForToml(GenerateJsonSchema):
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
+
+    def function_before_schema(
+        self, schema: core_schema.BeforeValidatorFunctionSchema
+    ) -> JsonSchemaValue:
+        is_dotted = isinstance(schema["function"]["function"], JoinDottedKeys)
+        return super().function_before_schema(schema) | ({_DOTTED: True} if is_dotted else {})
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         table = super().model_schema(schema)
@@ -48,11 +54,12 @@ def schema_text() -> str:
         ref_template="#/definitions/{model}", schema_generator=_ForToml
     )
     definitions = schema.pop("$defs")
-    for name, key in _DOTTED.items():
-        dotted = (schema if name == "Study" else definitions[name])["properties"][key]
-        value = {"$ref": f"#/definitions/{key}"}
-        nested = {"type": "object", "additionalProperties": value}
-        definitions[key] = {"anyOf": [dotted["additionalProperties"], nested]}
-        dotted |= nested
+    for name, table in [("Study", schema), *definitions.items()]:
+        for key, field in table["properties"].items():
+            if field.pop(_DOTTED, False):
+                value = {"$ref": f"#/definitions/{name}_{key}"}
+                nested = {"type": "object", "additionalProperties": value}
+                definitions[f"{name}_{key}"] = {"anyOf": [field["additionalProperties"], nested]}
+                field |= nested
     heading = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "gridoxide study"}
     return json.dumps(heading | schema | {"definitions": definitions}, indent=1) + "\n"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, PrivateAttr, field_validator
+from pydantic import Field, PrivateAttr
 
 from gridoxide.errors import InputError
 from gridoxide.study.actions import Event
@@ -24,12 +24,12 @@ from gridoxide.study.relays import Relay
 from gridoxide.study.screen import Contingency, ScreenTable
 from gridoxide.study.table import (
     SHORTEST_STEP,
+    Dotted,
     Name,
     Problem,
     Switch,
     Table,
     Written,
-    with_dotted_keys,
 )
 from gridoxide.times import LATEST_TIME
 
@@ -164,7 +164,7 @@ class Study(Table):
     blocks: list[BlockTable] = Field(
         default=[], alias="block", description="each under its own [[block]], in double brackets"
     )
-    parameters: dict[Name, float] = Field(
+    parameters: Dotted[float] = Field(
         default={}, description='lines such as "gen_1_1.sexs.k" = 100.0 under [parameters]'
     )
     interface: InterfaceTable = Field(default=InterfaceTable(), description="one [interface] table")
@@ -187,11 +187,6 @@ class Study(Table):
 
     _origin: Origin = PrivateAttr(default=Origin())
     _varied_fields: tuple[str, ...] = PrivateAttr(default=())
-
-    @field_validator("parameters", mode="before")
-    @classmethod
-    def _join_dotted_keys(cls, written: Any) -> Any:
-        return with_dotted_keys(written, "given")
 
     def model_post_init(self, context: Any, /) -> None:
         if context:

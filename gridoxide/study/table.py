@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 from pydantic.fields import FieldInfo
 
 SHORTEST_STEP = 1e-6
@@ -58,14 +59,28 @@ class Table(BaseModel):
         return iter(())
 
 
-def with_dotted_keys(written: Any, verb: str) -> Any:
-    if not isinstance(written, dict):
-        return written
-    pairs = list(flattened(written))
-    for name, count in Counter(name for name, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"'{name}' is {verb} {count} times. Keep one.")
-    return dict(pairs)
+@dataclass(frozen=True)
+class JoinDottedKeys:
+    """For a table whose keys hold dots, which TOML nests unless they are quoted."""
+
+    verb: str = "given"  # for a key that is repeated
+
+    def __call__(self, written: Any) -> Any:
+        if not isinstance(written, dict):
+            return written
+        pairs = list(flattened(written))
+        for name, count in Counter(name for name, _ in pairs).items():
+            if count > 1:
+                raise ValueError(f"'{name}' is {self.verb} {count} times. Keep one.")
+        return dict(pairs)
+
+
+Value = TypeVar("Value")
+Dotted = Annotated[dict[Name, Value], BeforeValidator(JoinDottedKeys())]
+Noise = Annotated[
+    Dotted[Annotated[float, Field(ge=0)]],
+    Field(description='standard deviations, such as { "bus_*.vm" = 0.001 }'),
+]
 
 
 def flattened(table: Written, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -4,6 +4,7 @@ import tomllib
 import pytest
 from jsonschema import Draft7Validator
 
+from gridoxide.study import load_study
 from in_process import command
 
 GRID = '\n[grid]\nnetwork = "a.raw"\ndynamics = "typical"\n'
@@ -42,3 +43,17 @@ def test_it_accepts_every_study_that_gridoxide_does(validator, configs, every_ke
 def test_it_refuses_what_gridoxide_does(validator, refusal, text):
     assert refusal(text)
     assert not validator.is_valid(tomllib.loads(text + GRID))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[estimator.noise]\nbus_7.vm = 0.001",
+        '[[helics.telemetry]]\nname = "a"\npmu = ["bus_7"]\nnoise.bus_7.vm = 0.001',
+        "[fit.parameters]\ngen_1_1.sexs.k = [10, 400]",
+        '[fit.parameters]\na = []\n[[fit.recording]]\nfile = "case.raw"\nsignals.bus_7.vm = "V"',
+    ],
+)
+def test_it_accepts_a_dotted_key_without_quotes(validator, write, text):
+    load_study(write(text))
+    validator.validate(tomllib.loads(text + GRID))
