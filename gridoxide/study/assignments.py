@@ -2,16 +2,14 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from gridoxide.errors import InputError
 from gridoxide.study.origin import Assignment
 from gridoxide.study.schema import Study
-from gridoxide.study.table import Table, flattened
+from gridoxide.study.table import Table, alternatives, flattened
 
 
 def assign(tables: dict[str, Any], text: str) -> Assignment:
@@ -90,15 +88,5 @@ def _kinds(wanted: Any) -> dict[Any, Any]:
         Table
         if isinstance(each, type) and issubclass(each, Table)
         else get_origin(each) or each: each
-        for each in _members(wanted)
+        for each in alternatives(wanted)
     }
-
-
-def _members(wanted: Any) -> Iterator[Any]:
-    if get_origin(wanted) is Annotated:
-        yield from _members(get_args(wanted)[0])
-    elif get_origin(wanted) in (Union, UnionType):
-        for each in get_args(wanted):
-            yield from _members(each)
-    elif wanted is not type(None):
-        yield wanted

@@ -16,7 +16,7 @@ from gridoxide.study.models import ModelChange
 from gridoxide.study.relays import Relay, StagedAction
 from gridoxide.study.schema import FmuTable, InterfaceTable, SolverTable, Study
 from gridoxide.study.screen import ScreenTable
-from gridoxide.study.table import Location, Problem, Table, Written
+from gridoxide.study.table import Location, Problem, Table, Written, alternatives
 
 _HOMES = (
     Study,
@@ -65,15 +65,17 @@ def _tables(
     for key, value in written.items():
         if key not in fields or (inner := _inner_table(fields[key])) is None:
             continue
-        if get_origin(fields[key].annotation) is not list:
+        if inner in alternatives(fields[key].annotation):
             yield from _tables(inner, value, (*at, key))
         elif isinstance(value, list):
             for index, item in enumerate(value):
                 yield from _tables(inner, item, (*at, key, index))
 
 
-def _members(field: FieldInfo) -> tuple[Any, ...]:
-    return (field.annotation, *get_args(field.annotation))
+def _members(field: FieldInfo) -> Iterator[Any]:
+    """The types of its value, or of a list's entries."""
+    for each in alternatives(field.annotation):
+        yield get_args(each)[0] if get_origin(each) is list else each
 
 
 def _inner_table(field: FieldInfo) -> type[Table] | None:
@@ -93,8 +95,10 @@ def _place(at: Location, key: str) -> str:
             table = f"[[{name}]] {index + 1}, [[{name}.{part}]] {number + 1}, "
         case (name, int(index), *inner):
             table = f"[[{name}]] {index + 1}, "
-        case ("helics", name, int(index), *inner):
-            table = f"[[helics.{name}]] {index + 1}, "
+        case (group, name, int(index), part, int(number), *inner):
+            table = f"[[{group}.{name}]] {index + 1}, [[{group}.{name}.{part}]] {number + 1}, "
+        case (group, name, int(index), *inner):
+            table = f"[[{group}.{name}]] {index + 1}, "
         case ("helics", name, *inner):
             table = f"[helics.{name}], "
         case (name, *inner):

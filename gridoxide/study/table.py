@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
+from types import UnionType
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 from pydantic.fields import FieldInfo
@@ -90,3 +91,14 @@ def flattened(table: Written, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield from flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
+
+
+def alternatives(wanted: Any) -> Iterator[Any]:
+    """The types of which a field's value may be one, apart from None."""
+    if get_origin(wanted) is Annotated:
+        yield from alternatives(get_args(wanted)[0])
+    elif get_origin(wanted) in (Union, UnionType):
+        for each in get_args(wanted):
+            yield from alternatives(each)
+    elif wanted is not type(None):
+        yield wanted

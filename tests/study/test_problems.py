@@ -84,6 +84,21 @@ def test_one_mistake_gives_one_message_with_place_and_cure(refusal, text, place,
     assert cure in message
 
 
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ('type = "line_fault"', "key 'at': missing"),
+        ('type = "set"', "key 'value': missing"),
+        ('type = "unit_trip"\nx = 0.1', "key 'x': does not apply to unit_trip"),
+        ('type = "unit_trip"\ntt = 1', "key 'tt': unknown"),
+    ],
+)
+def test_a_recordings_events_are_checked_as_any_others(refusal, settings, expected):
+    recording = '[fit.parameters]\na = []\n[[fit.recording]]\nfile = "case.raw"\n'
+    message = refusal(f'{recording}[[fit.recording.event]]\nt = 1\ntarget = "a"\n{settings}')
+    assert f"[[fit.recording]] 1, [[fit.recording.event]] 1, {expected}" in message
+
+
 def test_all_problems_come_at_once(refusal, tmp_path):
     text = GRID.replace("case.raw", "gone") + "[solver]\nstep = 0\n"
     lines = refusal(text + event("load_step", 'r = "a"') + RELAY).splitlines()
