@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import casadi
 
-from gridoxide.compiler import Batch, Code, Element, Kernels
+from gridoxide.compiler import Batch, Code, Element, Kernels, one_thread_traces
 from gridoxide.engine.codes import Derived
 from gridoxide.errors import InputError
 from gridoxide.language import Label, Parameter, scope_of
@@ -76,6 +76,7 @@ class Tuning:
     def is_structural(self, key: str) -> bool:
         return bool(self.fields[key].one_of) or key in self._in_fixed_tables
 
+    @one_thread_traces()
     def objection(self, key: str) -> str:
         """Why a field cannot change during a run; empty if it can."""
         if self.is_structural(key):

@@ -142,7 +142,6 @@ class System:
             self._load(number, group.kernels)
         self.load_tuning()
 
-    @one_thread_traces()
     def load_saved(self, saved: NDArray[np.uint8]) -> None:
         """Replace all of the engine's saved memory."""
         self.memory.saved[:] = saved
@@ -157,7 +156,8 @@ class System:
         """For the groups of which a parameter has been named as an input since the last call."""
         for number, group in enumerate(self.groups):
             if group.tuning.is_wanted and not self.engine.devices.tune[number]:
-                self._load(number, group.tuning.code)
+                with one_thread_traces():
+                    self._load(number, group.tuning.code)
 
     def _load(self, group: int, code: Code) -> None:
         note = f"Compiling the models: {group + 1} of {len(self.groups)}"
