@@ -1,4 +1,4 @@
-"""The tables that tie a study to the world outside: ports, profiles and areas."""
+"""The tables that tie a study to the world outside: ports, boundaries, profiles and areas."""
 
 from collections.abc import Iterator
 from typing import Literal

@@ -1,1 +1,1 @@
-"""Where the grid ends: ports, stiff partners, and the other parts of a split grid."""
+"""Where the grid ends: ports, stiff partners, a playback, and the other parts of a split grid."""

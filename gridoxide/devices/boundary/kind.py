@@ -5,19 +5,17 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gridoxide.assembly.pattern import joined
+from gridoxide.devices.boundary.partners import Partners
 from gridoxide.devices.boundary.wiring import CURVE, KNEES, PartnerLoad
 from gridoxide.devices.families import device_family, voltage_family
-from gridoxide.devices.kind import Case, Kind, WiringValues
+from gridoxide.devices.kind import Case, WiringValues
 from gridoxide.devices.operating import Draft, OperatingPoint
 from gridoxide.devices.signal_tables import SignalTables
 from gridoxide.devices.signals import Family
-from gridoxide.devices.unit.kind import Units
-from gridoxide.engine.codes import Target, Total
+from gridoxide.engine.codes import Target
 from gridoxide.engine.state import Answers, Engine, Exchanges, Ports, Swings
-from gridoxide.errors import refuse
 from gridoxide.language import scope_of
 from gridoxide.native import Struct
 from gridoxide.network.admittance import as_pairs, sum_by_bus
@@ -28,28 +26,12 @@ _SAME_POWER = 1e-6  # pu
 Table = TypeVar("Table", bound=Struct)
 
 
-class Boundaries(Kind):
+class Boundaries(Partners):
     prefix, noun, plural, wiring, switch = "port", "port", "ports", PartnerLoad, ""
-    power_wires = "p_drawn", "q_drawn"
 
     def __init__(self, case: Case):
-        super().__init__(case)
-        self._ports = ports = case.study.ports
-        refuse(
-            [
-                f"{case.study.origin}: [[port]] '{port.name}', key 'bus': {case.grid.source.name} "
-                f"has no bus {port.bus}. Give a bus number from that file."
-                for port in ports
-                if port.bus is not None and port.bus not in case.bus_rows
-            ]
-        )
-        self.names = [f"{self.prefix}_{port.name}" for port in ports]
-        self.in_service = np.ones(len(ports), np.bool_)
-        self.equipped = {row: {} for row in range(len(ports))}
-        self._is_unit = np.array([port.unit is not None for port in ports], np.bool_)
-        self._units = np.array(case.kind(Units).replaced_rows[: self._is_unit.sum()], np.int64)
-        self.bus = np.array([case.bus_rows.get(port.bus or 0, 0) for port in ports], np.int64)
-        self.bus[self._is_unit] = case.grid.units.bus[self._units]
+        ports = case.study.ports
+        super().__init__(case, ports)
         self._exponent = np.array([_EXPONENTS[port.hold] for port in ports], np.int64)
         self._knee = np.array([KNEES[port.hold] for port in ports])
         self._per_mw = np.array([port.scale for port in ports]) / case.grid.base_mva
@@ -72,10 +54,6 @@ class Boundaries(Kind):
             q = family.inputs["q"] = tables.input(Target.PORT, axes + 1, self._per_mw, "Mvar")
             self._inputs = np.c_[p.indices, q.indices].ravel()
             yield family
-
-    def totals(self, rows: IndexArray) -> tuple[ArrayLike, ArrayLike]:
-        is_unit = self._is_unit[rows]
-        return np.where(is_unit, Total.GENERATION, Total.LOAD), np.where(is_unit, -1.0, 1.0)
 
     def table(self) -> Ports:
         study, count = self.case.study, len(self.names)
@@ -107,16 +85,13 @@ class Boundaries(Kind):
 
     def shape(self, draft: Draft) -> None:
         """Power that comes out of a load changes no power flow."""
-        given, loads = self._given(draft.engine), draft.grid.loads
+        given = self._given(draft.engine)
         self._power = self._per_mw * given.real + 1j * (self._per_mw * given.imag)
         power = self._power * ~self._is_unit
-        from_load = np.array([port.from_load for port in self._ports], np.bool_)
-        possible = np.isin(self.bus, loads.bus[loads.in_service & ~loads.fixed])
-        for port in np.flatnonzero(from_load & ~possible & (power != 0)):
-            text = "Ports at a bus with no load to take their starting power from add it instead"
-            self.case.warnings.about(self.names[port], text)
-        draft.taken += sum_by_bus(self.bus, power * (from_load & possible), len(draft.taken))
-        draft.added += sum_by_bus(self.bus, power * ~(from_load & possible), len(draft.added))
+        text = "Ports at a bus with no load to take their starting power from add it instead"
+        is_taken = self._takes_from_load(draft.grid, power, text)
+        draft.taken += sum_by_bus(self.bus, power * is_taken, len(draft.taken))
+        draft.added += sum_by_bus(self.bus, power * ~is_taken, len(draft.added))
         self._is_given = (given != self._declared)[self._is_unit]
         if self._is_given.any():
             self._dispatch_units(draft, -self._power[self._is_unit][self._is_given])

@@ -4,18 +4,16 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gridoxide.assembly.pattern import joined
+from gridoxide.devices.boundary.partners import Partners
 from gridoxide.devices.families import voltage_family
-from gridoxide.devices.kind import Case, Kind, WiringValues
+from gridoxide.devices.kind import Case, WiringValues
 from gridoxide.devices.operating import Draft, OperatingPoint
 from gridoxide.devices.signal_tables import SignalTables
 from gridoxide.devices.signals import Column, Family
-from gridoxide.devices.unit.kind import Units
 from gridoxide.engine import state
-from gridoxide.engine.codes import Probe, Total
-from gridoxide.errors import refuse
+from gridoxide.engine.codes import Probe
 from gridoxide.language import Parameter, Wire, Wiring, scope_of
 from gridoxide.language.declarations import Source
 from gridoxide.language.maths import Expr, atan2, cos, magnitude, sin, where
@@ -82,29 +80,13 @@ class PartnerSource(Wiring):
         return given + (turned - origin)
 
 
-class StiffPartners(Kind):
+class StiffPartners(Partners):
     prefix, noun, plural, wiring = "boundary", "boundary", "boundaries", PartnerSource
-    name_parts, power_wires = "NAME", ("p_drawn", "q_drawn")
+    name_parts = "NAME"
 
     def __init__(self, case: Case):
-        super().__init__(case)
-        self._tables = tables = case.study.boundaries
-        refuse(
-            [
-                f"{case.study.origin}: [[boundary]] '{table.name}', key 'bus': "
-                f"{case.grid.source.name} has no bus {table.bus}. Give a bus number from that file."
-                for table in tables
-                if table.bus is not None and table.bus not in case.bus_rows
-            ]
-        )
-        self.names = [f"{self.prefix}_{table.name}" for table in tables]
-        self.in_service = np.ones(len(tables), np.bool_)
-        self.equipped = {row: {} for row in range(len(tables))}
-        self._is_unit = np.array([table.unit is not None for table in tables], np.bool_)
-        replaced = case.kind(Units).replaced_rows  # the ports' come first
-        self._units = np.array(replaced[len(replaced) - self._is_unit.sum() :], np.int64)
-        self.bus = np.array([case.bus_rows.get(table.bus or 0, 0) for table in tables], np.int64)
-        self.bus[self._is_unit] = case.grid.units.bus[self._units]
+        tables = case.study.boundaries
+        super().__init__(case, tables)
         self._power = np.array([complex(t.p, t.q) for t in tables], complex) / case.grid.base_mva
         self._impedance = np.array([complex(t.r, t.x) for t in tables], complex)
 
@@ -119,10 +101,6 @@ class StiffPartners(Kind):
             family.inputs = {k: each._replace(is_listed=True) for k, each in family.inputs.items()}
             yield family
 
-    def totals(self, rows: IndexArray) -> tuple[ArrayLike, ArrayLike]:
-        is_unit = self._is_unit[rows]
-        return np.where(is_unit, Total.GENERATION, Total.LOAD), np.where(is_unit, -1.0, 1.0)
-
     def table(self) -> state.Boundaries:
         slots = []
         for group in self.groups:
@@ -135,15 +113,11 @@ class StiffPartners(Kind):
 
     def shape(self, draft: Draft) -> None:
         """As at a port, power that comes out of a load changes no power flow."""
-        loads, count = draft.grid.loads, len(draft.taken)
+        count = len(draft.taken)
         for group in self.groups:
             is_online = draft.engine.devices.data[group.switches[:, 0]] != 0
-            from_load = np.array([table.from_load for table in self._tables], np.bool_)
-            possible = np.isin(self.bus, loads.bus[loads.in_service & ~loads.fixed])
-            for row in np.flatnonzero(from_load & ~possible & (self._power != 0)):
-                text = "Boundaries at a bus with no load to take their power from add it instead"
-                self.case.warnings.about(self.names[row], text)
-            is_taken = from_load & possible
+            text = "Boundaries at a bus with no load to take their power from add it instead"
+            is_taken = self._takes_from_load(draft.grid, self._power, text)
             draft.taken += sum_by_bus(self.bus, self._power * is_taken, count)
             draft.added += sum_by_bus(self.bus, self._power * is_online * ~is_taken, count)
 
