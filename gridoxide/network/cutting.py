@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from gridoxide.network.dc_lines import DcLine, TwoTerminalData, VscData
-from gridoxide.network.grid import NO_BRANCH, NO_BUS, Cut, Grid, IndexArray, Phasors
+from gridoxide.network.grid import NO_BRANCH, NO_BUS, Cut, Grid, IndexArray, Phasors, only_rows
 from gridoxide.network.power_flow import PowerFlow
 
 
@@ -45,23 +44,23 @@ def cut_out(grid: Grid, split: Split, name: str) -> Grid:
         _new_rows(load_rows, len(grid.loads.name)),
     )
 
-    buses = _rows(grid.buses, kept)
+    buses = only_rows(grid.buses, kept)
     buses.shunt[len(own.buses) :] = 0
-    units = _rows(grid.units, unit_rows, bus=bus, regulated_bus=bus, step_up=branch)
+    units = only_rows(grid.units, unit_rows, bus=bus, regulated_bus=bus, step_up=branch)
     taps = np.flatnonzero(branch[grid.taps.branch] != NO_BRANCH)
     return replace(
         grid,
         buses=buses,
-        branches=_rows(grid.branches, own.branches, from_bus=bus, to_bus=bus),
-        taps=_rows(grid.taps, taps, branch=branch, regulated_bus=bus),
+        branches=only_rows(grid.branches, own.branches, from_bus=bus, to_bus=bus),
+        taps=only_rows(grid.taps, taps, branch=branch, regulated_bus=bus),
         tap_controls={int(branch[k]): v for k, v in grid.tap_controls.items() if branch[k] >= 0},
-        shunts=_rows(grid.shunts, shunt_rows, bus=bus),
+        shunts=only_rows(grid.shunts, shunt_rows, bus=bus),
         shunt_controls={
             int(shunt[row]): control._replace(regulated_bus=int(bus[control.regulated_bus]))
             for row, control in grid.shunt_controls.items()
             if shunt[row] >= 0
         },
-        loads=_rows(grid.loads, load_rows, bus=bus),
+        loads=only_rows(grid.loads, load_rows, bus=bus),
         units=units,
         dc_lines=tuple(_moved(grid.dc_lines[row], bus, load) for row in own.dc_lines),
         cut=Cut(len(own.buses), bus[own.shared_buses], own.areas, own.start_current),
@@ -94,16 +93,6 @@ def _new_rows(kept: IndexArray, count: int) -> IndexArray:
     rows = np.full(count + 1, NO_BUS)
     rows[kept] = np.arange(len(kept))
     return rows
-
-
-def _rows(table: Any, rows: IndexArray, **renumbered: IndexArray) -> Any:
-    columns = {
-        name: [column[row] for row in rows.tolist()] if isinstance(column, list) else column[rows]
-        for name, column in vars(table).items()
-    }
-    return replace(
-        table, **columns | {name: new[columns[name]] for name, new in renumbered.items()}
-    )
 
 
 def _moved(line: DcLine, bus: IndexArray, load: IndexArray) -> DcLine:

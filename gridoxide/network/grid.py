@@ -6,7 +6,7 @@ Powers and admittances are per unit on the system base and angles are in radians
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -181,25 +181,36 @@ class Grid:
         if not self.cut:
             return self.branches
         near, far = (self.cut.buses[each] for each in np.triu_indices(len(self.cut.buses), 1))
-        added = {"from_bus": near, "to_bus": far, "in_service": np.ones(len(near), np.bool_)}
-        columns: dict[str, Any] = {
-            name: column + [""] * len(near)
-            if isinstance(column, list)
-            else np.r_[column, added.get(name, np.zeros(len(near), column.dtype))]
-            for name, column in vars(self.branches).items()
-        }
-        return Branches(**columns)
+        return _extended(self.branches, len(near), from_bus=near, to_bus=far)
+
+
+Elements = TypeVar("Elements", Buses, Branches, Taps, Shunts, Loads, Units)
+
+
+def only_rows(table: Elements, rows: IndexArray, **renumbered: IndexArray) -> Elements:
+    """`renumbered` gives, for a column of row numbers, the new one for each old one."""
+    columns: dict[str, Any] = {
+        name: [column[row] for row in rows.tolist()] if isinstance(column, list) else column[rows]
+        for name, column in vars(table).items()
+    }
+    return type(table)(**columns | {name: new[columns[name]] for name, new in renumbered.items()})
+
+
+def _extended(table: Elements, count: int, **given: Any) -> Elements:
+    """With `count` more elements in service. A column that is not `given` is empty or 0."""
+    given["in_service"] = np.ones(count, np.bool_)
+    columns: dict[str, Any] = {
+        name: column + given.get(name, [""] * count)
+        if isinstance(column, list)
+        else np.r_[column, given.get(name, np.zeros(count, column.dtype))]
+        for name, column in vars(table).items()
+    }
+    return type(table)(**columns)
 
 
 def with_loads(grid: Grid, power: Phasors) -> Grid:
     """With a further constant load at each bus for which `power` is not 0."""
     buses = np.flatnonzero(power)
-    added = {"bus": buses, "power": power[buses], "in_service": np.ones(len(buses), np.bool_)}
-    columns = {
-        name: np.r_[column, added.get(name, np.zeros(len(buses), column.dtype))]
-        for name, column in vars(grid.loads).items()
-        if isinstance(column, np.ndarray)
-    }
-    names = [*grid.loads.name, *(f"{grid.buses.name[bus]}.dp" for bus in buses)]
-    ids = grid.loads.id + [""] * len(buses)
-    return replace(grid, loads=replace(grid.loads, name=names, id=ids, **columns))
+    names = [f"{grid.buses.name[bus]}.dp" for bus in buses]
+    loads = _extended(grid.loads, len(buses), name=names, bus=buses, power=power[buses])
+    return replace(grid, loads=loads)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ from gridoxide.errors import InputError
 from gridoxide.formats import DyrRecord
 from gridoxide.language import Wiring
 from gridoxide.network.admittance import as_pairs, sum_by_bus
-from gridoxide.network.grid import Flags, IndexArray, Phasors, Reals
+from gridoxide.network.grid import Flags, IndexArray, Phasors, Reals, only_rows
 from gridoxide.study import ModelChange
 
 _ROUND_OFF = 1e-6
@@ -68,11 +68,7 @@ class Loads(AdmittanceKind):
     def hand_over(self, names: set[str]) -> None:
         """Ahead of `prepare`: take held equipment out of the grid, since a model now draws it."""
         kept = [row for row, name in enumerate(self.names) if name not in names]
-        columns: dict[str, Any] = {
-            name: [column[row] for row in kept] if isinstance(column, list) else column[kept]
-            for name, column in vars(self._own).items()
-        }
-        self._own = own = replace(self._own, **columns)
+        self._own = own = only_rows(self._own, np.array(kept, np.int64))
         self.case.grid = replace(self.case.grid, loads=own)
         self.names, self.bus, self.in_service = list(own.name), own.bus, own.in_service
         self._first_unit, self._rows, equipped = len(kept), {}, self.equipped
