@@ -20,7 +20,9 @@ from gridoxide.formats.sheet import (
     name_and_unit,
     numbers,
     read_sheet,
+    require_order,
     seconds_in,
+    several_times,
     units_and_rows,
 )
 
@@ -52,10 +54,7 @@ def read_profile(path: Path, warn: Callable[[str], None] = warnings.warn) -> Pro
     inputs = _input_columns(header, rows, clock, warn)
     used = [(row.place, [row.cells[column] for column in (clock, *inputs)]) for row in rows]
     table = numbers(path, used, separator, warn)
-    if len(wrong := np.flatnonzero(~(np.diff(table[:, 0], prepend=-np.inf) >= 0))):
-        raise InputError(
-            f"{rows[wrong[0]].place}: the time is missing, or goes back.\nSort the rows by time."
-        )
+    require_order(rows, table[:, 0])
     in_name = _TIME.fullmatch(names[clock])
     times = table[:, 0] * seconds_in(units[clock] or (in_name and in_name[1]) or "s", header)
     return ProfileTable([names[k] for k in inputs], [units[k] for k in inputs], times, table[:, 1:])
@@ -69,8 +68,7 @@ def _is_header(cells: list[str]) -> bool:
 def _time_column(header: Row, names: list[str]) -> int:
     found = [column for column, name in enumerate(names) if _TIME.fullmatch(name)]
     if len(found) > 1:
-        times = listing([header.cells[column] for column in found])
-        raise InputError(f"{header.place}: several columns are times: {times}.\nKeep one.")
+        raise several_times(header, found)
     return found[0]
 
 

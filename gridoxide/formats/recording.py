@@ -121,10 +121,7 @@ def read_recording(path: Path, warn: Callable[[str], None] = warnings.warn) -> R
             raise InputError(f"{rows[0].place}: the time is too large.\nGive its unit: time (ms).")
         if has_stamps := times[0] > _YEAR_2001:
             times = (times - times[0]).round(6)  # a double holds such a time to 0.2 µs
-    if len(wrong := np.flatnonzero(~(np.diff(times, prepend=-np.inf) >= 0))):
-        raise InputError(
-            f"{rows[wrong[0]].place}: the time is missing, or goes back.\nSort the rows by time."
-        )
+    sheet.require_order(rows, times)
     times, values = _without_repeats(rows, times, values, has_stamps, warn)
     return Recording(
         path.name, [names[k] for k in signals], [units[k] for k in signals], times, values
@@ -144,8 +141,7 @@ def _clocks(header: sheet.Row, names: list[str]) -> list[int]:
     found = [column for column, name in enumerate(names) if _CLOCK.fullmatch(name)]
     found.sort(key=lambda column: names[column].lower() != "date")
     if len(found) > 1 + (names[found[0]].lower() == "date"):
-        times = listing([header.cells[column] for column in found])
-        raise InputError(f"{header.place}: several columns are times: {times}.\nKeep one.")
+        raise sheet.several_times(header, found)
     return found
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridoxide.errors import InputError
+from gridoxide.errors import InputError, listing
 from gridoxide.formats import tokens
 from gridoxide.formats.cells import CURE, has_decimal_commas, is_number, may_be_grouped, number
 
@@ -130,6 +130,18 @@ def seconds_in(unit: str, header: Row) -> float:
             f"{header.place}: the time's unit is {tokens.shown(unit)}.\nGive it in ms, s, min or h."
         )
     return _SECONDS_IN[unit.lower()]
+
+
+def several_times(header: Row, columns: list[int]) -> InputError:
+    times = listing([header.cells[column] for column in columns])
+    return InputError(f"{header.place}: several columns are times: {times}.\nKeep one.")
+
+
+def require_order(rows: list[Row], times: NDArray[np.float64]) -> None:
+    if len(wrong := np.flatnonzero(~(np.diff(times, prepend=-np.inf) >= 0))):
+        raise InputError(
+            f"{rows[wrong[0]].place}: the time is missing, or goes back.\nSort the rows by time."
+        )
 
 
 def units_and_rows(

@@ -3,9 +3,12 @@
 Powers are in MW and Mvar, and DC quantities in kV, kA and ohms.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
+
+LOSS_PASSES = 20  # towards a VSC line's current; each gains two digits, with losses near 1%
 
 
 class BridgeData(NamedTuple):
@@ -61,3 +64,9 @@ class DcLine:
     is_solved: bool = False  # if so, those loads are from the saved solution instead
     # Called only for a line with a model, so that no other study is refused for these fields.
     read: Callable[[], TwoTerminalData | VscData] | None = None
+
+
+def line_current(power: float, kv: float, resistance: float) -> float:
+    """The smaller root of (kv + resistance·I)·I = power; infinite if there is none."""
+    discriminant = kv * kv + 4 * resistance * power
+    return 2 * power / (kv + math.sqrt(discriminant)) if discriminant >= 0 < kv else math.inf

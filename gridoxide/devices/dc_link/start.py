@@ -6,12 +6,18 @@ from typing import Any, NamedTuple
 
 from gridoxide.devices.dc_link.wiring import SIDES, Bridge
 from gridoxide.errors import InputError
-from gridoxide.network.dc_lines import BridgeData, DcLine, TwoTerminalData, VscData
+from gridoxide.network.dc_lines import (
+    LOSS_PASSES,
+    BridgeData,
+    DcLine,
+    TwoTerminalData,
+    VscData,
+    line_current,
+)
 
 _NOTABLE_SHARE = 0.02
 _ROUNDED_ANGLE = math.radians(0.5)  # what a file's few digits of voltage and tap can explain
 _LEAST_DROP = 1e-6  # of the DC voltage, by overlap; the formula for reactive power divides by it
-_LOSS_PASSES = 20  # each gains two digits, with losses near 1%
 
 Warn = Callable[[str], None]
 
@@ -31,12 +37,6 @@ class ShareOfStart(float):
 
     def __format__(self, form: str) -> str:
         return f"{float(self):{form}} of the start's"
-
-
-def _current(power: float, kv: float, resistance: float) -> float:
-    """The smaller root of (kv + resistance·I)·I = power; infinite if there is none."""
-    discriminant = kv * kv + 4 * resistance * power
-    return 2 * power / (kv + math.sqrt(discriminant)) if discriminant >= 0 < kv else math.inf
 
 
 def _by_end(ends: Sequence[Any]) -> dict[str, float]:
@@ -84,7 +84,7 @@ def _dc_point(data: TwoTerminalData, saved: Saved, warn: Warn) -> tuple[float, f
     beyond = 0.0 if data.ordered_end else data.resistance
 
     def point(open_kv: float, slope: float) -> tuple[float, float]:
-        current = _current(power, open_kv, beyond - slope)
+        current = line_current(power, open_kv, beyond - slope)
         return (open_kv - slope * current, current) if current < math.inf else (0.0, 0.0)
 
     scheduled = point(data.scheduled_kv, data.compounding)
@@ -129,9 +129,9 @@ def start_vsc(data: VscData, saved: Saved, warn: Warn) -> dict[str, float]:
     """The current is that towards the end that holds the DC voltage."""
     _compare_with_order(saved, data.ordered_end, warn)
     end, power, current = data.ends[data.ordered_end], saved.power[data.ordered_end].real, 0.0
-    for _ in range(_LOSS_PASSES):
+    for _ in range(LOSS_PASSES):
         loss = max(end.fixed_loss + end.loss_per_ka * abs(current), end.least_loss)
-        current = _current(power - loss, data.scheduled_kv, data.resistance)
+        current = line_current(power - loss, data.scheduled_kv, data.resistance)
         if current == math.inf:
             raise InputError(
                 f"{saved.line.place}: this VSC DC line cannot carry its saved {abs(power):g} MW."

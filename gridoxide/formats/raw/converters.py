@@ -6,12 +6,12 @@ Powers are in MW and Mvar, and DC quantities in kV, kA and ohms.
 import math
 
 from gridoxide.formats.raw.record import Record
+from gridoxide.network.dc_lines import LOSS_PASSES, line_current
 
 CURRENT_ORDER = 2  # MDC
 VOLTAGE_CONTROL, POWER_CONTROL = 1, 2  # a VSC's TYPE
 FIXED_POWER_FACTOR = 2  # a VSC's MODE
 DC_PER_AC_KV = 3 * math.sqrt(2) / math.pi  # of a six-pulse bridge with no delay and no load
-_LOSS_PASSES = 20  # each gains two digits, with losses near 1%
 
 
 def two_terminal_powers(line: Record, vm: list[float]) -> list[complex]:
@@ -32,14 +32,12 @@ def two_terminal_powers(line: Record, vm: list[float]) -> list[complex]:
 
 
 def _current(line: Record, power: float, kv: float, resistance: float) -> float:
-    """The smaller root of (kv + resistance·I)·I = power."""
-    discriminant = kv**2 + 4 * resistance * power
-    if kv <= 0 or discriminant < 0:
+    if (current := line_current(power, kv, resistance)) == math.inf:
         raise line.error(
             f"this {line.kind} cannot carry {abs(power):g} MW at {kv:g} kV",
             "Correct its power order, its DC voltage or its resistance",
         )
-    return 2 * power / (kv + math.sqrt(discriminant))
+    return current
 
 
 def _bridge_power(converter: Record, vm: float, dc_kv: float, current: float) -> complex:
@@ -81,7 +79,7 @@ def vsc_powers(line: Record) -> list[complex]:
         follower = converters[1 - ordered]
         drawn[ordered], kv = -converters[ordered].real("DCSET"), follower.real("DCSET")
         current = 0.0  # towards the follower
-        for _ in range(_LOSS_PASSES):
+        for _ in range(LOSS_PASSES):
             sent = drawn[ordered] - _vsc_loss(converters[ordered], current)
             current = _current(line, sent, kv, line.real("RDC"))
         drawn[1 - ordered] = _vsc_loss(follower, current) - kv * current
@@ -96,7 +94,4 @@ def _vsc_loss(converter: Record, current: float) -> float:
 def with_power_factor(converter: Record, power: float) -> complex:
     if converter.integer("MODE", 1) != FIXED_POWER_FACTOR:
         return complex(power)
-    factor = converter.real("ACSET", 1.0)
-    if not 1e-6 < abs(factor) <= 1:
-        raise converter.wrong("ACSET", "a power factor from -1 to 1, other than 0")
-    return complex(power, power * math.sqrt(1 - factor**2) / factor)
+    return complex(power, converter.reactive_power("ACSET", power))

@@ -1,5 +1,6 @@
 """One line of a RAW file, whose fields are read by name and checked as they are read."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -90,6 +91,13 @@ class Record:
         if value < _SMALLEST_POSITIVE:
             raise self.wrong(name, "above zero")
         return value
+
+    def reactive_power(self, factor_name: str, active_power: float) -> float:
+        """At the power factor in that field."""
+        factor = self.real(factor_name, 1.0)
+        if not 1e-6 < abs(factor) <= 1:
+            raise self.wrong(factor_name, "a power factor from -1 to 1, other than 0")
+        return active_power * math.sqrt(1 - factor**2) / factor
 
     def integer(self, name: str, default: int | None = None) -> int:
         value = self.real(name, default)

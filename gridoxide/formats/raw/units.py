@@ -1,7 +1,5 @@
 """RAW generator records."""
 
-import math
-
 from gridoxide.formats.builder import Bus, GridBuilder, Unit
 from gridoxide.formats.raw.buses import bus_row
 from gridoxide.formats.raw.record import Record
@@ -54,10 +52,7 @@ def _reactive_limits(record: Record) -> tuple[float, float]:
         return record.real("QG", 0.0), record.real("QG", 0.0)
     if mode not in (_POWER_FACTOR_LIMITS, _FIXED_POWER_FACTOR):
         return record.real("QB", -_NO_REACTIVE_LIMIT), record.real("QT", _NO_REACTIVE_LIMIT)
-    factor = record.real("WPF", 1.0)
-    if not 1e-6 < abs(factor) <= 1:
-        raise record.wrong("WPF", "a power factor from -1 to 1, other than 0")
-    q = record.real("PG", 0.0) * math.sqrt(1 - factor**2) / factor
+    q = record.reactive_power("WPF", record.real("PG", 0.0))
     return (q, q) if mode == _FIXED_POWER_FACTOR else (-abs(q), abs(q))
 
 
