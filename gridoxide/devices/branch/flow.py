@@ -17,6 +17,14 @@ class Flow(NamedTuple):
     i_real: Expr
     i_imaginary: Expr
 
+    @property
+    def p(self) -> Expr:
+        return self.v_real * self.i_real + self.v_imaginary * self.i_imaginary
+
+    @property
+    def q(self) -> Expr:
+        return self.v_imaginary * self.i_real - self.v_real * self.i_imaginary
+
 
 def mirror(model: Model, name: str, branch: Expr, item: Expr) -> Expr:
     """One of the branch's numbers, which the engine keeps up to date."""

@@ -23,6 +23,6 @@ class OLPS1T(TapModel):
             "and a range",
         )
         self.define("shift", wires.saved_shift + wires.tap * wires.tap_turn, unit="rad")
-        v_real, v_imaginary, i_real, i_imaginary = wires.from_flow
+        flow = wires.from_flow
         if self.holds(wires.tap_turn != 0):
-            self.hold_flow(wires, v_real * i_real + v_imaginary * i_imaginary)
+            self.hold_flow(wires, flow.p)

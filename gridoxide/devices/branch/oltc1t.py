@@ -35,8 +35,7 @@ class OLTC1T(TapModel):
         if not self.holds(controls):
             return
         if self.holds(wires.controls_flow):
-            v_real, v_imaginary, i_real, i_imaginary = wires.from_flow
-            self.hold_flow(wires, v_imaginary * i_real - v_real * i_imaginary)
+            self.hold_flow(wires, wires.from_flow.q)
             return
         voltage = self.define("voltage", self._voltage(wires))
         # A higher ratio raises the voltage on the tap's own side.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from gridoxide.devices.unit.inverters.terminal import CONDUCTANCE, CONDUCTS_ABOVE
+from gridoxide.devices.unit.inverters.terminal import surge_conductance
 from gridoxide.language import Model, Parameter, Wire, Wiring
 from gridoxide.language.maths import Expr, both, magnitude, maximum, minimum, where
 from gridoxide.language.trace import Trace
@@ -90,8 +90,7 @@ class Link(Wiring):
                 for axis in (0, 1)
             )
             # Surge arresters, as on a unit's converter.
-            swell = maximum(self.vm[end], CONDUCTS_ABOVE)
-            g += self.online * self.ease * CONDUCTANCE * size * (swell - CONDUCTS_ABOVE) / swell
+            g += surge_conductance(self.vm[end], self.online * self.ease * size)
             setattr(self, f"p_{side}", g * square)
             setattr(self, f"q_{side}", b * square)
             (real, imaginary), scale = terminal.voltage, -1 / self.system_mva

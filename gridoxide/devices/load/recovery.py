@@ -1,10 +1,7 @@
-from gridoxide.devices.load.static import constant_power
+from gridoxide.devices.load.static import REGULATES_BELOW, constant_power, regulated
 from gridoxide.devices.load.wiring import Load, LoadModel
 from gridoxide.language import Parameter
 from gridoxide.language.maths import Expr, clamp, minimum
-
-# As for static loads, above this voltage it is an impedance, and so goes on damping the network.
-_REGULATES_BELOW = 1.5
 
 
 class RECOVERY(LoadModel):
@@ -37,9 +34,9 @@ class RECOVERY(LoadModel):
     def _admittance(self, wires: Load, name: str, time: Expr, exponents: tuple[Expr, Expr]) -> Expr:
         """For each pu of starting power."""
         knee, start = minimum(wires.pqbrak, wires.start_vm), wires.start_vm
-        bounded = clamp(wires.vt, knee, _REGULATES_BELOW) * (1 / start)
+        bounded = clamp(wires.vt, knee, REGULATES_BELOW) * (1 / start)
         steady, transient = (bounded ** (exponent - 2) * (1 / start**2) for exponent in exponents)
         lacking = wires.online * (steady - transient) * wires.vt**2
         recovered = self.lag(name, lacking, time)
-        whole = transient + recovered * constant_power(minimum(wires.vt, _REGULATES_BELOW), knee)
+        whole = transient + recovered * constant_power(regulated(wires.vt), knee)
         return self.ease * whole + (1 - self.ease) * (1 + recovered) * (1 / start**2)

@@ -9,7 +9,7 @@ _CURRENT_FADES_BELOW = 0.5
 _SCALE, _POWER = 1.502, 1.769
 # No load regulates its draw above this voltage, and there it is an impedance. If its admittance
 # went on falling, it would stop damping the network, which would have false solutions at resonance.
-_REGULATES_BELOW = 1.5
+REGULATES_BELOW = 1.5
 
 
 def constant_power(vm: Expr, knee: Expr) -> Expr:
@@ -27,7 +27,7 @@ def constant_current(vm: Expr) -> Expr:
 
 def regulated(vm: Expr) -> Expr:
     """The voltage at which to read a curve of admittance."""
-    return minimum(vm, _REGULATES_BELOW)
+    return minimum(vm, REGULATES_BELOW)
 
 
 def power_law(model: Model, vm: Expr, exponent: Expr, knee: Expr) -> Expr:
@@ -57,7 +57,7 @@ class StaticLoad(AnyLoad):
     def equations(self, wires: "StaticLoad") -> None:
         real, imaginary = self.bus_voltage
         vm = magnitude(real, imaginary)
-        swell = maximum(vm * (1 / maximum(_REGULATES_BELOW, self.start_vm)), 1.0)
+        swell = maximum(vm * (1 / maximum(REGULATES_BELOW, self.start_vm)), 1.0)
         parts = [(self._power_admittance, swell * swell, self.power_p, self.power_q)]
         if not self.always(self.has_current == 0):
             parts.append((constant_current, swell, self.current_p, self.current_q))

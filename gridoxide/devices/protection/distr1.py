@@ -103,11 +103,10 @@ class DISTR1(Protection):
     own_end = Parameter("1 to open only its own end", unit="", one_of=(0, 1), default=0)
 
     def equations(self, wires: WatchedEnd) -> None:
-        v_real, v_imaginary, i_real, i_imaginary = wires.flow
-        current = self.define("current", magnitude(i_real, i_imaginary))
+        flow = wires.flow
+        current = self.define("current", magnitude(flow.i_real, flow.i_imaginary))
         # Z times the current's size, which stays finite when the branch opens.
-        r = (v_real * i_real + v_imaginary * i_imaginary) / current
-        x = (v_imaginary * i_real - v_real * i_imaginary) / current
+        r, x = flow.p / current, flow.q / current
         allowed = current - maximum(self.threshold, _LEAST_CURRENT)
         for blinder in (
             (self.blinder1, self.intercept1, self.rotation1),

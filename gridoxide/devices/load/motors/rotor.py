@@ -1,4 +1,4 @@
-"""What the three-phase motors share: their frame, their load's torque, and what they can carry."""
+"""What the three-phase motors share: their load's torque, and what they can carry."""
 
 from collections.abc import Callable
 

@@ -42,10 +42,9 @@ def stopped(rate: Expr, value: Expr, limits: Bounds) -> Expr:
 
 def _agrees_with_output(wires: Unit, flow: Flow) -> Expr:
     """In the sign of its active power; or of its reactive power, if the unit starts idle."""
-    p = flow.v_real * flow.i_real + flow.v_imaginary * flow.i_imaginary
-    q = flow.v_imaginary * flow.i_real - flow.v_real * flow.i_imaginary
     is_idle = absolute(wires.start_p) < _LEAST_SIGNED_POWER
-    return where(is_idle, q * wires.start_q, p * wires.start_p) > -(_LEAST_SIGNED_POWER**2)
+    agreement = where(is_idle, flow.q * wires.start_q, flow.p * wires.start_p)
+    return agreement > -(_LEAST_SIGNED_POWER**2)
 
 
 class ControlBlocks(Blocks):

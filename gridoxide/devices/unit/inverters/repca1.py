@@ -104,7 +104,7 @@ class REPCA1(Controls):
             wires.p_order = self._power_order(wires, voltage, flow)
 
     def _reactive_order(self, wires: Inverter, voltage: tuple[Expr, Expr], flow: Flow) -> Expr:
-        q = flow.v_imaginary * flow.i_real - flow.v_real * flow.i_imaginary
+        q = flow.q
         if self.holds(self.refflag):
             measured = self.lag("v_filtered", self._compensated(voltage, flow, q), self.tfltr)
             error = wires.vref - measured
@@ -148,8 +148,7 @@ class REPCA1(Controls):
         )
 
     def _power_order(self, wires: Inverter, voltage: tuple[Expr, Expr], flow: Flow) -> Expr:
-        p = flow.v_real * flow.i_real + flow.v_imaginary * flow.i_imaginary
-        error = wires.pref - self.lag("p_filtered", p, self.tp)
+        error = wires.pref - self.lag("p_filtered", flow.p, self.tp)
         self.initially(error)
         if not self.always((self.ddn == 0) * (self.dup == 0)):
             slip = self.frequency_of("slip", voltage, wires.base_speed)

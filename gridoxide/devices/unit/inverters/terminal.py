@@ -6,14 +6,14 @@ from gridoxide.language import Model
 from gridoxide.language.maths import Expr, magnitude, maximum
 
 # Ride-through curves end near 1.2 pu, and a published model is left as it is well beyond that.
-CONDUCTS_ABOVE = 1.5
+_CONDUCTS_ABOVE = 1.5
 # Current for each pu beyond: that of a filter's usual 0.2 pu.
-CONDUCTANCE = 5.0
+_CONDUCTANCE = 5.0
 
 
 def surge_conductance(vt: Expr, share: Expr) -> Expr:
-    vm = maximum(vt, CONDUCTS_ABOVE)
-    return share * CONDUCTANCE * (vm - CONDUCTS_ABOVE) / vm
+    vm = maximum(vt, _CONDUCTS_ABOVE)
+    return share * _CONDUCTANCE * (vm - _CONDUCTS_ABOVE) / vm
 
 
 def deliver(wires: Unit, real: Expr, imaginary: Expr) -> None:
