@@ -8,6 +8,8 @@ from gridoxide.language.traced import binary, traced, unary
 
 Expr = Any
 """A traced expression or a plain number. Python's `if` cannot see its value: use `where`."""
+Pair = tuple[Expr, Expr]
+"""Such as a voltage's real and imaginary parts, or a value at each end of a line."""
 
 exp, log, atan2 = casadi.exp, casadi.log, casadi.atan2
 sqrt, absolute = unary(casadi.OP_SQRT, casadi.sqrt), unary(casadi.OP_FABS, casadi.fabs)

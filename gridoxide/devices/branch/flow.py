@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 from gridoxide.language import Model
 from gridoxide.language.declarations import Mirror
-from gridoxide.language.maths import Expr
-
-Phasor = tuple[Expr, Expr]
+from gridoxide.language.maths import Expr, Pair
 
 
 class Flow(NamedTuple):
@@ -32,7 +30,7 @@ def mirror(model: Model, name: str, branch: Expr, item: Expr) -> Expr:
     return model.trace.copy(declared)
 
 
-def flow_into(model: Model, name: str, branch: Expr, end: Expr, near: Phasor, far: Phasor) -> Flow:
+def flow_into(model: Model, name: str, branch: Expr, end: Expr, near: Pair, far: Pair) -> Flow:
     """`end` is 0 at the branch's `from` bus, and 1 at its `to` bus."""
     real = imaginary = 0.0
     # The two-port is stored as ff, ft, tf and tt, each as g and b.

@@ -5,8 +5,8 @@ Each function is continuous and finite down to zero AC voltage. Values are in kV
 
 from typing import Any, NamedTuple
 
-from gridoxide.devices.dc_link.wiring import Pair, Powers, TwoTerminal
-from gridoxide.language.maths import Expr, atan2, clamp, maximum, minimum, sqrt, where
+from gridoxide.devices.dc_link.wiring import Powers, TwoTerminal
+from gridoxide.language.maths import Expr, Pair, atan2, clamp, maximum, minimum, sqrt, where
 
 _LARGEST_COSINE = 1 - 1e-10  # the angle's slope is infinite at 1
 # The margin is handed over within no less than this share of the DC voltage, so that the current

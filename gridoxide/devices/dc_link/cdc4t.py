@@ -3,9 +3,9 @@ import math
 from gridoxide.devices.dc_link.bridges import Orders, solve_line
 from gridoxide.devices.dc_link.start import ShareOfStart
 from gridoxide.devices.dc_link.switching import LinkModel, all_of
-from gridoxide.devices.dc_link.wiring import Pair, TwoTerminal
+from gridoxide.devices.dc_link.wiring import TwoTerminal
 from gridoxide.language import Parameter
-from gridoxide.language.maths import Expr, both, clamp, cos, maximum, minimum, where
+from gridoxide.language.maths import Expr, Pair, both, clamp, cos, maximum, minimum, where
 
 _KA = 1e-3
 _LEAST_VOLTAGE = 0.01  # of the starting one: to divide a power by, or between two points

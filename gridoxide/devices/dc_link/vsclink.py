@@ -1,10 +1,11 @@
 from typing import Any, NamedTuple
 
 from gridoxide.devices.dc_link.switching import LinkModel, all_of
-from gridoxide.devices.dc_link.wiring import SIDES, Pair, Powers, Vsc
+from gridoxide.devices.dc_link.wiring import SIDES, Powers, Vsc
 from gridoxide.language import Parameter
 from gridoxide.language.maths import (
     Expr,
+    Pair,
     absolute,
     both,
     clamp,

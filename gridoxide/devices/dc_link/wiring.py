@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from gridoxide.devices.unit.inverters.terminal import surge_conductance
 from gridoxide.language import Model, Parameter, Wire, Wiring
-from gridoxide.language.maths import Expr, both, magnitude, maximum, minimum, where
+from gridoxide.language.maths import Expr, Pair, both, magnitude, maximum, minimum, where
 from gridoxide.language.trace import Trace
 from gridoxide.network.dc_lines import VscEndData
 
@@ -14,7 +14,6 @@ SIDES = "from", "to"
 DEAD = 1e-10
 _NOTABLE_REMAINDER = 0.03  # of an end's apparent power
 
-Pair = tuple[Expr, Expr]
 Powers = tuple[Pair, Pair]
 """The active and reactive power that each end draws."""
 

@@ -13,6 +13,7 @@ from gridoxide.devices.saturation import quadratic_saturation
 from gridoxide.language import Parameter
 from gridoxide.language.maths import (
     Expr,
+    Pair,
     clamp,
     cos,
     either,
@@ -30,8 +31,6 @@ _FRAME_LAG = 0.1
 
 _LEAST_LOADING = 0.1  # MW over MVA base
 _LEAST_FLUX = 0.01
-
-Phasor = tuple[Expr, Expr]
 
 
 class _Rotor(NamedTuple):
@@ -157,8 +156,8 @@ class InductionMotor(LoadModel):
         return _Rotor(xl, xl + behind, xl + _parallel(behind, fast[1]), *times, resistance)
 
     def _windings(
-        self, wires: Load, rotor: _Rotor, voltage: Phasor, speed: Expr
-    ) -> tuple[Phasor, Phasor]:
+        self, wires: Load, rotor: _Rotor, voltage: Pair, speed: Expr
+    ) -> tuple[Pair, Pair]:
         """The subtransient voltage and the current. The frame gains `speed` rad/s on the rotor."""
         slow = inner = self.variable("ed1"), self.variable("eq1")
         has_two, span = self.holds(self.r2 != 0), rotor.transient - rotor.xl
@@ -184,12 +183,12 @@ class InductionMotor(LoadModel):
         self._winding(("ed1", "eq1"), pull, rotor.slow_time, speed)
         return inner, (i_d, i_q)
 
-    def _winding(self, names: tuple[str, str], pull: Phasor, time: Expr, speed: Expr) -> None:
+    def _winding(self, names: tuple[str, str], pull: Pair, time: Expr, speed: Expr) -> None:
         d, q = map(self.variable, names)
         self.integrate(names[0], pull[0] + time * speed * q, time)
         self.integrate(names[1], pull[1] - time * speed * d, time)
 
-    def _saturation(self, inner: Phasor) -> Expr:
+    def _saturation(self, inner: Pair) -> Expr:
         if self.always(self.se1 * self.se2 == 0):
             return 0.0
         size = maximum(magnitude(*inner), _LEAST_FLUX)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from gridoxide.devices.unit.inverters.controls import IDLE_POWER, LOWEST_DIVISOR, ControlBlocks
-from gridoxide.devices.unit.inverters.following import Phasor, along, directions
+from gridoxide.devices.unit.inverters.following import along, directions
 from gridoxide.devices.unit.inverters.terminal import surge_conductance
 from gridoxide.devices.unit.roles import Machine
 from gridoxide.devices.unit.wiring import Unit
@@ -12,6 +12,7 @@ from gridoxide.language import Parameter
 from gridoxide.language.blocks import SHORT_LAG, UNLIMITED
 from gridoxide.language.maths import (
     Expr,
+    Pair,
     absolute,
     atan2,
     both,
@@ -88,14 +89,14 @@ class DerA(ControlBlocks):
 
     def der_current(
         self,
-        voltage: Phasor,
+        voltage: Pair,
         base_speed: Expr,
         start_p: Expr,
         start_q: Expr,
         *,
         online: Expr = 1.0,
         orders: Orders | None = None,
-    ) -> Phasor:
+    ) -> Pair:
         """The current that it generates, on its own base. The starting powers may be constants
         that the start chooses. With no `orders`, the set-points keep their starting values.
         """

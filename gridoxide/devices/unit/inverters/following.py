@@ -1,25 +1,24 @@
 """How a current source keeps its angle to a voltage that may have collapsed."""
 
 from gridoxide.language import Model
-from gridoxide.language.maths import Expr, cos, maximum, ramp, sin
+from gridoxide.language.maths import Expr, Pair, cos, maximum, ramp, sin
 
 # The current follows the remembered angle below the first voltage, and the bus's above the second.
 _REMEMBERED_BELOW, _FOLLOWED_ABOVE = 0.2, 0.6
 _TRACKING_TIME = 0.01  # s
 _LEAST_FOLLOWED_COSINE = 0.5  # of the voltage's angle from the remembered one
 
-Phasor = tuple[Expr, Expr]
 Direction = tuple[Expr, Expr]  # a cosine and a sine
 
 
-def along(direction: Direction, active: Expr, reactive: Expr) -> Phasor:
+def along(direction: Direction, active: Expr, reactive: Expr) -> Pair:
     """The real and imaginary current."""
     cosine, sine = direction
     return active * cosine + reactive * sine, active * sine - reactive * cosine
 
 
 def directions(
-    model: Model, voltage: Phasor, vt: Expr, start_angle: Expr
+    model: Model, voltage: Pair, vt: Expr, start_angle: Expr
 ) -> tuple[Direction, Direction]:
     """That along which active current flows, and that of the tracked angle."""
     scale = 1 / maximum(vt, _REMEMBERED_BELOW)

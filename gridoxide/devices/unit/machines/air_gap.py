@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 from gridoxide.devices.unit.machines.wound import WoundRotor
 from gridoxide.devices.unit.wiring import Unit
-from gridoxide.language.maths import Expr, both, either, magnitude, where
-
-Phasor = tuple[Expr, Expr]
+from gridoxide.language.maths import Expr, Pair, both, either, magnitude, where
 
 
 class Axis(NamedTuple):
@@ -71,7 +69,7 @@ class AirGapSaturated(WoundRotor):
         self.rotor(wires, self.h, self.shaft_torque(wires, self.d))
         self._start(wires, d, q)
 
-    def steady_field(self, air_gap: Phasor, current: Phasor) -> Expr:
+    def steady_field(self, air_gap: Pair, current: Pair) -> Expr:
         """The field current in steady state, from the voltage behind Ra and Xl and the current."""
         factor, axis = self._steady(air_gap, current)
         cosine, sine = (part / magnitude(*axis) for part in axis)
@@ -103,7 +101,7 @@ class AirGapSaturated(WoundRotor):
         reaction = (axis.x - axis.x1) * self.damper(axis, current, scale)
         return scale * self.variable(axis.transient) + reaction
 
-    def _steady(self, air_gap: Phasor, current: Phasor) -> tuple[Expr, Phasor]:
+    def _steady(self, air_gap: Pair, current: Pair) -> tuple[Expr, Pair]:
         """The saturation factor, and a phasor along the q axis."""
         factor = self.saturation(magnitude(*air_gap), magnitude(*current))
         mutual = (self.xq - self.xl) / self._scales(factor)[1]
