@@ -88,14 +88,12 @@ class Emitter:
 
     def intrinsic(self, name: str, *operands: str) -> str:
         function = f"{REALS} @llvm.{name}.v{LANES}f64"
-        self._declarations[f"declare {function}({', '.join([REALS] * len(operands))})"] = None
+        self.declare(f"declare {function}({', '.join([REALS] * len(operands))})")
         return self.emit(f"call {function}({', '.join(f'{REALS} {each}' for each in operands)})")
 
     def library(self, name: str, *operands: str) -> str:
         """A function of the C library, one lane at a time."""
-        self._declarations[f"declare double @{name}({', '.join(['double'] * len(operands))})"] = (
-            None
-        )
+        self.declare(f"declare double @{name}({', '.join(['double'] * len(operands))})")
         result = "poison"
         for lane in range(LANES):
             parts = [self.emit(f"extractelement {REALS} {each}, i32 {lane}") for each in operands]

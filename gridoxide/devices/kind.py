@@ -1,7 +1,7 @@
 """What the rest of the program asks of a kind of device. The defaults suit one at a single bus."""
 
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, TypeVar
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gridoxide.devices.equipment import Equipment
+from gridoxide.devices.equipment import Equipment, Fitted
 from gridoxide.devices.families import device_family
 from gridoxide.devices.group import Group
 from gridoxide.devices.model import DeviceModel
@@ -22,7 +22,7 @@ from gridoxide.engine.state import Engine
 from gridoxide.errors import InputError
 from gridoxide.formats import DyrRecord
 from gridoxide.formats.names import joined_name
-from gridoxide.language import Wiring
+from gridoxide.language import Wiring, element_of, scope_of
 from gridoxide.network import Grid, PowerFlow
 from gridoxide.network.cutting import Split
 from gridoxide.network.grid import Flags, IndexArray, Reals
@@ -148,6 +148,13 @@ class Kind:
 
     def wiring_of(self, row: int) -> type[Wiring]:
         return self.wiring
+
+    def fitted_at(self, device: Sequence[int], scope: str) -> Fitted | None:
+        """The model that a scope of the device's trace lies in; None for a wiring's own."""
+        element = element_of(scope)
+        equipment = self.equipped[device[element]].values()
+        own = (each for each in equipment if scope.startswith(scope_of(element, each.model)))
+        return next(own, None)
 
     def field(self, rows: IndexArray, name: str) -> Reals:
         """From whichever of each element's models has that field."""

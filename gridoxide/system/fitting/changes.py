@@ -1,7 +1,6 @@
 """The models and fields that a study itself gives: [[model]], [[controller]] and [parameters]."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from gridoxide.devices.equipment import Fitted, in_order, instance_of, is_instance
@@ -11,7 +10,7 @@ from gridoxide.errors import InputError, listing, suggestion
 from gridoxide.language import Label
 from gridoxide.study import ModelChange
 from gridoxide.system.fitting.dyr_records import kind_of
-from gridoxide.system.fitting.unknown import Library
+from gridoxide.system.fitting.user_models import Library
 from gridoxide.system.fitting.weighted import with_weights
 from gridoxide.system.script.problems import Problems
 
@@ -95,7 +94,6 @@ def _change_model(change: ModelChange, place: str, case: Case, library: Library)
     if change.pattern.startswith(tuple(f"{prefix}_" for prefix in others)):
         raise InputError(f"{change.name} is a model for {kind.plural}. Choose another.")
     rows = kind.among([row for _, row in _elements(change.pattern, [kind])], change)
-    elements = [(kind, row) for row in rows]
     if change.remove:
         found = [
             (row, key)
@@ -126,7 +124,7 @@ def _change_model(change: ModelChange, place: str, case: Case, library: Library)
         case.warnings.warn(
             f"{place}: {change.name} takes typical values for {listing([*typical])}."
         )
-    for _, row in elements:
+    for row in rows:
         own = replace(new, values=dict(new.values), labels=dict(new.labels))
         kind.equipped.setdefault(row, {})[model.place()] = own
 
@@ -136,22 +134,16 @@ def _change_parameter(key: str, value: float, case: Case) -> None:
         raise InputError('write the unit, the model and the field, as in "gen_1_1.sexs.k".')
     element, model, field = key.split(".")
     elements = _elements(element, case.kinds)
-    found = [each for _, each in _fitted_with(model.upper(), elements)]
+    fitted = [each for kind, row in elements for each in kind.equipped.get(row, {}).values()]
+    found = [each for each in fitted if each.model.__name__.upper() == model.upper()]
     if not found:
-        names = {f.model.__name__ for k, row in elements for f in k.equipped.get(row, {}).values()}
+        names = {each.model.__name__ for each in fitted}
         raise InputError(
             f"{element} has no {model.upper()}, only {', '.join(sorted(names)) or 'its power'}. "
             "Name one of those, or add the model with [[model]]."
         )
     for each in found:
         _set_field(each, field, value)
-
-
-def _fitted_with(name: str, elements: Elements) -> Iterator[tuple[int, Fitted]]:
-    for kind, row in elements:
-        for each in kind.equipped.get(row, {}).values():
-            if each.model.__name__.upper() == name:
-                yield row, each
 
 
 def _set_field(fitted: Fitted, field: str, value: float | str) -> None:

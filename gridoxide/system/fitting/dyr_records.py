@@ -13,12 +13,12 @@ from gridoxide.formats import DyrRecord
 from gridoxide.language import Label
 from gridoxide.language.arrays import array_parameters
 from gridoxide.system.fitting.unknown import (
-    Library,
     UnsupportedModels,
     only_equipment,
     refuse_unknown,
     stated_role,
 )
+from gridoxide.system.fitting.user_models import Library
 
 # A user model's fields follow its name, IC, IT, NI, NC, NS and NV; and for a load's, NRI.
 _USER_HEADERS = {"USRMDL": 7, "USRLOD": 8}

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from gridoxide.compiler import Batch, Element, trace_batches
-from gridoxide.devices.equipment import Fitted, in_order
+from gridoxide.devices.equipment import in_order
 from gridoxide.devices.group import Group
 from gridoxide.devices.kind import Kind
 from gridoxide.devices.signals import matcher
 from gridoxide.errors import InputError, refuse
 from gridoxide.language import attribute_of, element_of, scope_of
+from gridoxide.language.declarations import Check
 from gridoxide.language.trace import Values, column
 from gridoxide.network.grid import IndexArray
 from gridoxide.system.fitting.user_models import blame_user_code
@@ -87,19 +88,11 @@ def _values(kind: Kind, elements: tuple[Element, ...], rows: IndexArray) -> dict
     return values
 
 
-def _fitted_at(kind: Kind, device: Device, scope: str) -> Fitted | None:
-    """None for the wiring's own scope."""
-    element = element_of(scope)
-    equipment = kind.equipped[device[element]].values()
-    own = (each for each in equipment if scope.startswith(scope_of(element, each.model)))
-    return next(own, None)
-
-
 def _leave_out(kind: Kind, device: Device, scopes: list[str]) -> None:
     for scope in scopes:
         row = device[element_of(scope)]
         equipment = kind.equipped[row]
-        if fitted := _fitted_at(kind, device, scope):
+        if fitted := kind.fitted_at(device, scope):
             model, first = fitted.model, in_order(equipment)[0].model
             missing = " or ".join(need for need in model.needs if need not in equipment)
             reason = f"with no {missing}" if missing else f"on this {first.__name__}"
@@ -110,7 +103,7 @@ def _leave_out(kind: Kind, device: Device, scopes: list[str]) -> None:
 
 def _record_at(kind: Kind, group: Group, member: int, scope: str) -> str:
     name = group.names[member][element_of(scope)]
-    fitted = _fitted_at(kind, tuple(group.rows[member]), scope)
+    fitted = kind.fitted_at(tuple(group.rows[member]), scope)
     return f"{fitted.place}: {fitted.model.__name__} of {name}" if fitted else name
 
 
@@ -118,26 +111,33 @@ def _check(kind: Kind, group: Group) -> Iterator[str]:
     checks = group.trace.checks
     answers = group.trace.evaluate_column(column(check.condition for check in checks))
     for check, is_met in zip(checks, answers.T, strict=True):
-        model = attribute_of(check.scope).partition(".")[0].upper() or "A controller"
         for member in np.flatnonzero(is_met == 0).tolist():
-            name, text = group.names[member][element_of(check.scope)], f"{model}: {check.message}"
             if check.otherwise == "error":
                 yield f"{_record_at(kind, group, member, check.scope)}: {check.message}."
             elif check.otherwise == "warning":
-                kind.case.warnings.about(name, text)
+                kind.case.warnings.about(
+                    group.names[member][element_of(check.scope)], _text_of(check)
+                )
             else:
-                fitted = _fitted_at(kind, tuple(group.rows[member]), check.scope)
-                kind.case.warnings.repair(f"{name} ({fitted.place})" if fitted else name, text)
+                _report_repair(kind, group, member, check)
+
+
+def _text_of(check: Check) -> str:
+    model = attribute_of(check.scope).partition(".")[0].upper() or "A controller"
+    return f"{model}: {check.message}"
+
+
+def _report_repair(kind: Kind, group: Group, member: int, check: Check) -> None:
+    name = group.names[member][element_of(check.scope)]
+    fitted = kind.fitted_at(tuple(group.rows[member]), check.scope)
+    kind.case.warnings.repair(f"{name} ({fitted.place})" if fitted else name, _text_of(check))
 
 
 def report_start_checks(kind: Kind, group: Group, settings: Values) -> None:
     """`settings` are those that the start chose, with a row for each device."""
     for key, check in group.trace.start_checks.items():
-        text = f"{attribute_of(check.scope).partition('.')[0].upper()}: {check.message}"
         for member in np.flatnonzero(settings[:, group.trace.settings.index(key)] < 0.5).tolist():
-            name = group.names[member][element_of(key)]
-            fitted = _fitted_at(kind, tuple(group.rows[member]), check.scope)
-            kind.case.warnings.repair(f"{name} ({fitted.place})" if fitted else name, text)
+            _report_repair(kind, group, member, check)
 
 
 def _find_terminals(kind: Kind, group: Group) -> None:

@@ -14,7 +14,7 @@ from gridoxide.devices.unit.typical import (
 )
 from gridoxide.devices.warnings import Warnings
 from gridoxide.network import Grid, PowerFlow
-from gridoxide.system.fitting.unknown import Library
+from gridoxide.system.fitting.user_models import Library
 
 
 def suit_typical(grid: Grid, flow: PowerFlow, warnings: Warnings) -> Grid:

@@ -4,12 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from gridoxide.devices import DeviceModel
 from gridoxide.devices.warnings import Warnings
 from gridoxide.errors import InputError, listing, suggestion
 from gridoxide.formats import DyrRecord
-
-Library = Mapping[str, type[DeviceModel]]
+from gridoxide.system.fitting.user_models import Library
 
 _NO_EQUIPMENT = {
     "ANDES's events are left out (give them as [[event]])": "TOGGLE TOGGLER FAULT ALTER",
@@ -23,7 +21,9 @@ _NAME_STARTS = {
     "voltage compensator": r"COMP|REMCMP|IEEEVC|CCOMP",
     "over-excitation limiter": r"MAXEX|OE[LX]|BASOEL",
     "under-excitation limiter": r"MNLEX|UEL",
-    "exciter": r"ES[ADSU]|EX|[AD]C[0-9]|ST[0-9]|IEE+[TX]|URST|REX|BBSEX|CELIN|EMAC|SCRX|SEXS|IVOEX",
+    "exciter": (
+        r"ES[ADSU]|EX(?!TL)|[AD]C[0-9]|ST[0-9]|IEE+[TX]|URST|REX|BBSEX|CELIN|EMAC|SCRX|SEXS|IVOEX"
+    ),
     "governor": r"\w*GO|GAST|IEEEG|WSIEG|WPID|WSHY|BBG|CRCMG|HYG|TWDM|URGS|URCSCT|TURCZT",
     "machine": r"GEN|CGEN|CIMTR|REG[CF]|WT[0-9]G|PVG|DER|CSVG|CSTAT",
     "electrical controller": r"REEC|WT[0-9]E|PVE",

@@ -11,10 +11,12 @@ from gridoxide.devices.warnings import Warnings
 from gridoxide.errors import InputError
 from gridoxide.native.cache import digest
 
+Library = Mapping[str, type[DeviceModel]]
+
 _MODULE_PREFIX = "_gridoxide_user_models_"
 
 
-class _Library(Mapping[str, type[DeviceModel]]):
+class _Library(Library):
     """A built-in model is imported when it is looked up, so only a listing imports them all."""
 
     def __init__(self) -> None:
@@ -32,7 +34,7 @@ class _Library(Mapping[str, type[DeviceModel]]):
         return len(library() | self.known)
 
 
-def load_library(files: Sequence[Path], warnings: Warnings) -> Mapping[str, type[DeviceModel]]:
+def load_library(files: Sequence[Path], warnings: Warnings) -> Library:
     """The built-in models, and those of `files` under their class names in upper case."""
     models = _Library()
     for path in files:

@@ -16,7 +16,7 @@ from gridoxide.engine import state
 from gridoxide.engine.codes import Derived, Probe, Target
 from gridoxide.engine.events.relays import TIMES
 from gridoxide.errors import InputError
-from gridoxide.language import element_of, scope_of
+from gridoxide.language import element_of
 from gridoxide.language.declarations import Trigger
 from gridoxide.study import Action, Relay, load_action
 from gridoxide.study.table import Table
@@ -105,10 +105,8 @@ class RelaySet:
                     raise _faulty_action(name, error) from None
 
     def _names(self, kind: Kind, rows: list[int], scope: str) -> dict[str, str]:
-        element = element_of(scope)
-        equipment = kind.equipped[rows[element]].values()
-        fitted = next(each for each in equipment if scope_of(element, each.model) == scope)
-        return names_around(kind.names[rows[element]], self._case, self._signals) | fitted.labels
+        names = names_around(kind.names[rows[element_of(scope)]], self._case, self._signals)
+        return names | fitted.labels if (fitted := kind.fitted_at(rows, scope)) else names
 
     def _of_trigger(
         self, name: str, trigger: Trigger, own: "_Numbers", names: dict[str, str]
