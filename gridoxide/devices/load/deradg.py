@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 
 from gridoxide.devices.load.wiring import Load, LoadModel
-from gridoxide.devices.unit.inverters.dera1 import DerA, Orders
+from gridoxide.devices.unit.inverters.der_a import DerA, Orders
 from gridoxide.language import Parameter
 from gridoxide.language.maths import Expr, absolute, where
 

@@ -1,7 +1,7 @@
 from gridoxide.devices.load.composite.cmldblu2 import CMLDBLU2
 from gridoxide.devices.load.deradg import load_orders
 from gridoxide.devices.load.wiring import Load
-from gridoxide.devices.unit.inverters.dera1 import DerA
+from gridoxide.devices.unit.inverters.der_a import DerA
 from gridoxide.language import Parameter
 from gridoxide.language.maths import Expr, magnitude, where
 from gridoxide.language.model import Part
