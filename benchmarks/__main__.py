@@ -15,7 +15,14 @@ import numpy as np
 
 from benchmarks.case import REFERENCE, ROOT
 from benchmarks.release import RELEASE, checked_out
-from benchmarks.report import exit_status, machine, median_and_error, table, write_figures
+from benchmarks.report import (
+    exit_status,
+    figures_parser,
+    machine,
+    median_and_error,
+    table,
+    write_figures,
+)
 from benchmarks.speed.rows import ROWS, Bench, Figure
 
 _PAGE = ROOT / "docs" / "reference" / "performance.md"
@@ -55,14 +62,13 @@ def main() -> int:
 
 
 def _arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser = figures_parser("benchmarks", __doc__)
     known = ", ".join(ROWS)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"default: all of {known}")
     parser.add_argument("--beside", default=RELEASE, help="the commit to compare with")
     parser.add_argument("--cpu", action="store_true", help="take CPU time, for a busy machine")
     parser.add_argument("--turns", type=int, help="for each build, in place of each row's own")
     parser.add_argument("--no-errors", action="store_true", help="skip the fine solutions")
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.rows if name not in ROWS]:
         parser.error(f"there is no row '{unknown[0]}'. The rows are {known}.")

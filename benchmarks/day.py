@@ -1,6 +1,5 @@
 """A day with a load change every five minutes, by the adaptive method and by the fixed step."""
 
-import argparse
 import os
 import sys
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 from benchmarks.case import ROOT, Case, reference_case, write_study
 from benchmarks.isolation import isolated
 from benchmarks.ours import recorded
-from benchmarks.report import exit_status, machine, rounded, write_figures
+from benchmarks.report import exit_status, figures_parser, machine, rounded, write_figures
 from benchmarks.trace import difference
 from gridoxide import Simulation
 from gridoxide.formats import read_network
@@ -23,9 +22,8 @@ _PAGE, _MARK = ROOT / "docs" / "reference" / "performance.md", "<!-- day -->"
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.day", description=__doc__)
+    parser = figures_parser("benchmarks.day", __doc__)
     parser.add_argument("--whole-day", action="store_true", help="24 h at the fixed step, not 1")
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     arguments, load = parser.parse_args(), os.getloadavg()[0]
     day = isolated(time_day, reference_case("wecc240"), DAY if arguments.whole_day else HOUR)
     gain = day["fixed_seconds"] / day["adaptive_seconds"]

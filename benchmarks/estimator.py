@@ -1,6 +1,5 @@
 """The state estimator's error, bounds and speed on 39 buses, through events it is not told of."""
 
-import argparse
 import logging
 import os
 import sys
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 import gridoxide
 from benchmarks.case import REFERENCE, ROOT
-from benchmarks.report import exit_status, machine, table, write_figures
+from benchmarks.report import exit_status, figures_parser, machine, table, write_figures
 from gridoxide_federate.messages.pmu import Pmu
 
 _PAGE, _MARK = ROOT / "docs" / "guides" / "estimator.md", "<!-- estimator -->"
@@ -124,9 +123,8 @@ def trial(grid: str, events: list[Event], pmus: list[str], seed: int, end: float
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.estimator", description=__doc__)
+    parser = figures_parser("benchmarks.estimator", __doc__)
     parser.add_argument("--end", type=float, default=8.0, help="of each run, in seconds")
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     rows, load, every = [], os.getloadavg()[0], []

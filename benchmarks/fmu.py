@@ -1,6 +1,5 @@
 """Time a step, a start and a read for each kind of FMU. Exit status 1 is a missed target."""
 
-import argparse
 import ctypes
 import logging
 import os
@@ -18,7 +17,14 @@ import numpy as np
 from fmpy.simulation import instantiate_fmu
 
 from benchmarks.case import REFERENCE, ROOT
-from benchmarks.report import exit_status, machine, median_and_error, table, write_figures
+from benchmarks.report import (
+    exit_status,
+    figures_parser,
+    machine,
+    median_and_error,
+    table,
+    write_figures,
+)
 from gridoxide import Simulation
 from gridoxide.engine import entries
 from gridoxide.engine.state import PAUSED
@@ -80,8 +86,7 @@ class Instance:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.fmu", description=__doc__)
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
+    parser = figures_parser("benchmarks.fmu", __doc__)
     write = parser.parse_args().write
     studies = {"Kundur": ROOT / "configs" / "kundur" / "fault.toml"}
     studies |= {

@@ -1,6 +1,5 @@
 """Time activsg2000 with composite loads, beside the plain case. Exit status 1 if it is too slow."""
 
-import argparse
 import logging
 import os
 import sys
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.case import ROOT, reference_case, write_study
-from benchmarks.report import exit_status, machine, table, write_figures
+from benchmarks.report import exit_status, figures_parser, machine, table, write_figures
 from gridoxide import Simulation
 
 _PAGE = ROOT / "docs" / "guides/loads.md"
@@ -30,9 +29,8 @@ class Run(NamedTuple):
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.loads", description=__doc__)
+    parser = figures_parser("benchmarks.loads", __doc__)
     parser.add_argument("--repeats", type=int, default=5, help="runs, of which the best counts")
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     case, load = reference_case("activsg2000"), os.getloadavg()[0]

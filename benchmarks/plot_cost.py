@@ -1,6 +1,5 @@
 """What a run's plot costs beside its CSV file, in CPU time. Exit status 1 is a missed target."""
 
-import argparse
 import os
 import platform
 import sys
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.case import REFERENCE, ROOT
 from benchmarks.isolation import isolated
-from benchmarks.report import exit_status, table, write_figures
+from benchmarks.report import exit_status, figures_parser, table, write_figures
 from gridoxide import Simulation
 from gridoxide.cli.plot import Plot
 
@@ -25,9 +24,8 @@ class Seconds(NamedTuple):
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.plot_cost", description=__doc__)
+    parser = figures_parser("benchmarks.plot_cost", __doc__)
     parser.add_argument("--repeats", type=int, default=5, help="processes for each case")
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     arguments = parser.parse_args()
     studies = {name: (REFERENCE / "grids" / name / "study.toml").resolve() for name in _CASES}
     if missing := [study for study in studies.values() if not study.is_file()]:

@@ -1,6 +1,5 @@
 """Time 50, 500 and 5,000 relays that fire. Exit status 1 if their cost grows faster than that."""
 
-import argparse
 import logging
 import os
 import sys
@@ -13,7 +12,7 @@ import numpy as np
 
 import gridoxide
 from benchmarks.case import REFERENCE, ROOT, write_study
-from benchmarks.report import machine, table, write_figures
+from benchmarks.report import figures_parser, machine, table, write_figures
 
 _PAGE, _MARK = ROOT / "docs" / "reference/performance.md", "<!-- relays -->"
 GRIDS = {"kundur": ROOT / "configs" / "kundur", "wecc240": REFERENCE / "grids" / "wecc240"}
@@ -32,10 +31,9 @@ class Cost(NamedTuple):
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.relays", description=__doc__)
+    parser = figures_parser("benchmarks.relays", __doc__)
     parser.add_argument("--grid", choices=GRIDS, action="append", help="all, if none is given")
     parser.add_argument("--repeats", type=int, default=3, help="runs, of which the best counts")
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     rows, load, is_linear = [], os.getloadavg()[0], True

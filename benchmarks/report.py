@@ -1,5 +1,6 @@
 """Puts measurements into Markdown tables, and those into the docs."""
 
+import argparse
 import os
 import platform
 import re
@@ -14,6 +15,13 @@ from numpy.typing import NDArray
 
 Cells = Sequence[str]
 MARK = "<!-- figures -->"
+
+
+def figures_parser(module: str, description: str | None) -> argparse.ArgumentParser:
+    """For a benchmark whose figures have a place in the docs."""
+    parser = argparse.ArgumentParser(prog=f"python -m {module}", description=description)
+    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
+    return parser
 
 
 def write_figures(page: Path, text: str, mark: str = MARK) -> None:

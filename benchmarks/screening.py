@@ -1,6 +1,5 @@
 """Time every branch trip of wecc240 on one core and on two. Exit status 1 is a missed target."""
 
-import argparse
 import json
 import os
 import platform
@@ -14,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from benchmarks.case import REFERENCE, ROOT
-from benchmarks.report import exit_status, table, write_figures
+from benchmarks.report import exit_status, figures_parser, table, write_figures
 
 _PAGE = ROOT / "docs" / "reference/screening.md"
 MOST_SECONDS, LEAST_GAIN = 90, 1.7
@@ -27,8 +26,7 @@ class Timed(NamedTuple):
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.screening", description=__doc__)
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
+    parser = figures_parser("benchmarks.screening", __doc__)
     write = parser.parse_args().write
     study = (REFERENCE / "grids" / "wecc240" / "study.toml").resolve()
     if not study.is_file():

@@ -1,6 +1,5 @@
 """Time the sensitivities of wecc240 to 32 parameters, beside central differences."""
 
-import argparse
 import logging
 import os
 import sys
@@ -13,7 +12,14 @@ from numpy.typing import NDArray
 
 import gridoxide
 from benchmarks.case import REFERENCE, ROOT
-from benchmarks.report import exit_status, machine, median_and_error, table, write_figures
+from benchmarks.report import (
+    exit_status,
+    figures_parser,
+    machine,
+    median_and_error,
+    table,
+    write_figures,
+)
 
 _PAGE = ROOT / "docs" / "reference/sensitivities.md"
 _STUDY = REFERENCE / "grids" / "wecc240" / "study.toml"
@@ -25,8 +31,7 @@ Table = NDArray[np.float64]
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.sensitivities", description=__doc__)
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
+    parser = figures_parser("benchmarks.sensitivities", __doc__)
     write = parser.parse_args().write
     if not _STUDY.is_file():
         parser.error(f"there is no {_STUDY}. Set GRIDOXIDE_REFERENCE to the reference folder.")

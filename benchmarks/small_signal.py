@@ -1,6 +1,5 @@
 """Time the modes and a frequency sweep of activsg2000. Exit status 1 means a missed target."""
 
-import argparse
 import json
 import logging
 import os
@@ -10,7 +9,7 @@ from time import perf_counter
 from typing import Any
 
 from benchmarks.case import REFERENCE, ROOT
-from benchmarks.report import conditions, exit_status, table, write_figures
+from benchmarks.report import conditions, exit_status, figures_parser, table, write_figures
 
 _PAGE = ROOT / "docs" / "reference/small-signal.md"
 _STUDY = REFERENCE / "grids" / "activsg2000" / "study.toml"
@@ -19,8 +18,7 @@ _SWEEPS = 3
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.small_signal", description=__doc__)
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
+    parser = figures_parser("benchmarks.small_signal", __doc__)
     write = parser.parse_args().write
     if not _STUDY.is_file():
         parser.error(f"there is no {_STUDY}. Set GRIDOXIDE_REFERENCE to the reference folder.")

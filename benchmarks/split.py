@@ -1,6 +1,5 @@
 """Split grids on a real broker, beside the whole: wecc240 for accuracy, 70,000 buses for speed."""
 
-import argparse
 import json
 import os
 import subprocess
@@ -18,7 +17,7 @@ from numpy.typing import NDArray
 
 import gridoxide
 from benchmarks.case import ROOT, Case, large_case, reference_case, write_study
-from benchmarks.report import exit_status, machine, rounded, table, write_figures
+from benchmarks.report import exit_status, figures_parser, machine, rounded, table, write_figures
 
 Columns = dict[str, NDArray[np.float64]]
 _PAGE = ROOT / "docs" / "reference" / "split.md"
@@ -41,9 +40,8 @@ class Run(NamedTuple):
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.split", description=__doc__)
+    parser = figures_parser("benchmarks.split", __doc__)
     parser.add_argument("--only", choices=["accuracy", "speed"])
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     arguments, is_met = parser.parse_args(), dict[str, bool]()
     for name, measure in (("accuracy", accuracy), ("speed", speed)):
         if arguments.only in (None, name):

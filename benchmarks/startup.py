@@ -1,6 +1,5 @@
 """Time a command and two set-ups, in turn with an earlier release."""
 
-import argparse
 import os
 import resource
 import shutil
@@ -16,7 +15,14 @@ import numpy as np
 
 from benchmarks.case import ROOT, coupled_case, matpower_case, reference_case, write_study
 from benchmarks.release import RELEASE, checked_out, environment
-from benchmarks.report import exit_status, machine, median_and_error, table, write_figures
+from benchmarks.report import (
+    exit_status,
+    figures_parser,
+    machine,
+    median_and_error,
+    table,
+    write_figures,
+)
 
 _PAGE, _MARK = ROOT / "docs" / "reference" / "performance.md", "<!-- startup -->"
 _LARGEST_SHARE = 0.5
@@ -75,10 +81,9 @@ class Build:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.startup", description=__doc__)
+    parser = figures_parser("benchmarks.startup", __doc__)
     parser.add_argument("--beside", default=RELEASE, help="the commit to compare with")
     parser.add_argument("--cpu", action="store_true", help="take CPU time, for a busy machine")
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     arguments, load = parser.parse_args(), os.getloadavg()[0]
     # For each: what is timed, the case, and how many turns each build takes.
     rows = {

@@ -1,6 +1,5 @@
 """Run random violent studies. Exit status 1 means that a target is missed."""
 
-import argparse
 import logging
 import sys
 from pathlib import Path
@@ -9,17 +8,16 @@ from benchmarks.campaign.report import describe, meets_targets, report
 from benchmarks.campaign.studies import draw, study_tables
 from benchmarks.campaign.worker import run_all
 from benchmarks.case import REFERENCE, ROOT, write_study
-from benchmarks.report import write_figures
+from benchmarks.report import figures_parser, write_figures
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.campaign", description=__doc__)
+    parser = figures_parser("benchmarks.campaign", __doc__)
     parser.add_argument("--count", type=int, default=3000, help="of runs; default: 3000")
     parser.add_argument("--first", type=int, default=0, help="the first seed; default: 0")
     parser.add_argument("--seed", type=int, help="run this seed alone")
     parser.add_argument("--study", type=Path, metavar="FOLDER", help="write that seed's study")
     parser.add_argument("--time-limit", type=float, default=300.0, help="s a run; default: 300")
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     arguments = parser.parse_args()
     if arguments.count < 1 or not arguments.time_limit > 0:
         parser.error("--count and --time-limit must be above 0.")

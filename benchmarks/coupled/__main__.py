@@ -1,6 +1,5 @@
 """Time grids whose inputs move at every exchange. Exit status 1 is a missed target."""
 
-import argparse
 import json
 import os
 import subprocess
@@ -15,7 +14,7 @@ from benchmarks.case import ROOT, Case, large_case, reference_case, write_study
 from benchmarks.coupled import runs
 from benchmarks.coupled.runs import WAYS, Way
 from benchmarks.release import RELEASE, checked_out
-from benchmarks.report import conditions, exit_status, table, write_figures
+from benchmarks.report import conditions, exit_status, figures_parser, table, write_figures
 
 _PAGE = ROOT / "docs" / "reference/coupled-speed.md"
 _MOST_COST = {Way("smooth", 0.02): 1.6, Way("smooth", 0.005): 2.5}
@@ -24,9 +23,8 @@ _PERIODS = {0.02: "20 ms", 0.005: "every step", 1 / 60: "1/60 s"}
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.coupled", description=__doc__)
+    parser = figures_parser("benchmarks.coupled", __doc__)
     parser.add_argument("--beside", default=RELEASE, help="the commit to compare with")
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     arguments = parser.parse_args()
     cases = {
         "activsg2000": replace(reference_case("activsg2000"), outputs=("system.freq",)),

@@ -1,6 +1,5 @@
 """Measure the HELICS federate. Exit status 1 means that a target is missed."""
 
-import argparse
 import logging
 import sys
 from pathlib import Path
@@ -9,14 +8,13 @@ from tempfile import TemporaryDirectory
 from benchmarks.case import REFERENCE, ROOT
 from benchmarks.federate.cost import exchange_costs, real_time_factor, workers
 from benchmarks.federate.coupling import coupling_errors
-from benchmarks.report import table, write_figures
+from benchmarks.report import figures_parser, table, write_figures
 
 _MOST_COST = 1.3  # times the empty federate's
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.federate", description=__doc__)
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
+    parser = figures_parser("benchmarks.federate", __doc__)
     write = parser.parse_args().write
     if not (large := REFERENCE / "grids" / "activsg2000" / "study.toml").is_file():
         parser.error(f"there is no {large}. Set GRIDOXIDE_REFERENCE to the reference folder.")

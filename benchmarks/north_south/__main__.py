@@ -1,6 +1,5 @@
 """Time the north-south example in gridoxide and in RAMSES, and compare their results."""
 
-import argparse
 import os
 import sys
 from dataclasses import replace
@@ -11,7 +10,7 @@ import numpy as np
 from benchmarks.case import ROOT
 from benchmarks.isolation import isolated
 from benchmarks.north_south.runs import run_ours, run_peer
-from benchmarks.report import machine, table, write_figures
+from benchmarks.report import figures_parser, machine, table, write_figures
 from benchmarks.trace import Trace
 
 STUDY = ROOT / "configs" / "north_south" / "study.toml"
@@ -64,9 +63,8 @@ def _plot(ours: Trace, peer: Trace, path: Path) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.north_south", description=__doc__)
+    parser = figures_parser("benchmarks.north_south", __doc__)
     parser.add_argument("--repeats", type=int, default=3, help="of each run; the least time counts")
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     arguments = parser.parse_args()
     repeats, peers, load = max(arguments.repeats, 1), {}, os.getloadavg()[0]
     try:

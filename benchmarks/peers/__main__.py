@@ -23,6 +23,7 @@ from benchmarks.peers.programs import ANDES, RAMSES, RODAS, TRAPEZOIDAL, Program
 from benchmarks.report import (
     conditions,
     exit_status,
+    figures_parser,
     machine,
     median_and_error,
     rounded,
@@ -89,10 +90,9 @@ def main() -> int:
 
 
 def _arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
+    parser = figures_parser("benchmarks.peers", __doc__)
     parser.add_argument("--griddyn", metavar="PYTHON", help="a Python that has griddyn")
     parser.add_argument("--cpu", action="store_true", help="take CPU time, for a busy machine")
-    parser.add_argument("--write", action="store_true", help="put the figures in the docs too")
     arguments = parser.parse_args()
     if not (REFERENCE / "grids").is_dir():
         parser.error(f"{REFERENCE} has no grids. Set GRIDOXIDE_REFERENCE to the reference folder.")
