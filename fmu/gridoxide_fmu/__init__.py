@@ -1,1 +1,1 @@
-"""A study as an FMI 2.0 co-simulation FMU. Only `entry.load` is called from outside."""
+"""A study as an FMU, or as a Modelica block. Only `entry.load` is called from outside."""

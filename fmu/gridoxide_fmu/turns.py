@@ -1,7 +1,7 @@
 """The order in which an instant's inputs act, with feed-through.
 
 A port's power is booked against the voltage just before it is set. So the inputs that its partner
-has seen must act, and be solved for, ahead of it. `native/c/grid.c` has the same rules.
+has seen must act, and be solved for, ahead of it. `native/c/core/inputs.c` has the same rules.
 """
 
 from collections.abc import Sequence

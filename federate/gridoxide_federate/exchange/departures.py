@@ -3,9 +3,9 @@
 import math
 
 from gridoxide import GridoxideError
+from gridoxide.errors import listing
 from gridoxide_federate.inputs.feeds import Feed
 from gridoxide_federate.shared.context import Context
-from gridoxide_federate.shared.warnings import listing
 from gridoxide_federate.timing.timetable import PER_SECOND, SAME_INSTANT, nanoseconds
 
 

@@ -4,11 +4,11 @@ would show only the latest value, and not say whose it is."""
 from collections.abc import Iterator
 
 from gridoxide import InputError
+from gridoxide.errors import listing
 from gridoxide_federate.inputs.feeds import Feed, new_feed
 from gridoxide_federate.inputs.wiring import wirings
 from gridoxide_federate.outputs.publications import VectorNames
 from gridoxide_federate.shared.context import Context
-from gridoxide_federate.shared.warnings import listing
 
 _WAIT_FOR_TYPES = 5.0  # s to wait for the partners' publications, to learn their types
 # HELICS refuses to feed a typed input from any other type, even "int" or "boolean".

@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from gridoxide import InputError, Signal, Simulation
+from gridoxide.errors import listing
 from gridoxide_federate.config.keys import as_list, vector_name
 from gridoxide_federate.inputs.signal_names import is_of_port
-from gridoxide_federate.shared.warnings import listing
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from gridoxide import GridoxideError
+from gridoxide.errors import listing
 from gridoxide.writing import EarlierFiles
 from gridoxide_federate.broker.c_api import HelicsError
 from gridoxide_federate.broker.helics_federate import HelicsFederate
 from gridoxide_federate.broker.partners import Partners
 from gridoxide_federate.broker.supervisor import Supervisor
 from gridoxide_federate.config.options import Options
-from gridoxide_federate.shared.warnings import Warnings, listing
+from gridoxide_federate.shared.warnings import Warnings
 
 _LONGEST_CAUSE = 400
 

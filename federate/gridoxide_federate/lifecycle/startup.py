@@ -1,12 +1,12 @@
 """Takes a federate that has joined through HELICS's initialising mode, and into execution."""
 
+from gridoxide.errors import listing
 from gridoxide_federate.exchange.departures import Departures
 from gridoxide_federate.exchange.inbox import Inbox
 from gridoxide_federate.exchange.loop import Exchange
 from gridoxide_federate.exchange.parts import Parts
 from gridoxide_federate.messages.endpoints import check_partners
 from gridoxide_federate.shared.context import Context
-from gridoxide_federate.shared.warnings import listing
 
 # A partner may take some rounds to make its links: HELICS's connector takes up to three.
 _LINKING_ROUNDS = 3

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridoxide import InputError
+from gridoxide.errors import listing
 from gridoxide_federate.messages.endpoints import Endpoint
 from gridoxide_federate.messages.pmu import Pmu
 from gridoxide_federate.shared.context import Context
-from gridoxide_federate.shared.warnings import listing
 
 
 class Telemetry:

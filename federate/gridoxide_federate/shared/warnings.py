@@ -2,7 +2,6 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
 
 MOST_WARNINGS = 5  # on one subject, since a partner may repeat a mistake at every exchange
 
@@ -21,8 +20,3 @@ class Warnings:
                 message += " More of these will pass in silence."
         self.messages.append(message)
         logging.getLogger("gridoxide").warning("%s", message)
-
-
-def listing(names: Sequence[str], most: int = 8) -> str:
-    """The first few names, for a message."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
