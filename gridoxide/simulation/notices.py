@@ -8,9 +8,10 @@ from gridoxide.engine import state
 from gridoxide.engine.readout import journal
 from gridoxide.engine.watch.tables import BLACKOUT, LOST_SYNCHRONISM
 from gridoxide.errors import SimulationError
+from gridoxide.system.script.relays import Armed
 from gridoxide.system.system import System
 
-SUBJECTS = "bus", "command", "port", "equation", "branch", "load", "device"
+SUBJECTS = "bus", "command", "port", "equation", "branch", "load", "device", "model_warning"
 
 
 class Wording(NamedTuple):
@@ -25,6 +26,7 @@ class Wording(NamedTuple):
 
 AT = "At t = %.9g s, "
 WARNINGS = {
+    journal.RELAY_FIRED: Wording("model_warning", "At t = %.6g s, %s."),
     journal.ISLAND_DEAD: Wording(
         "bus",
         AT + "the island of %s (buses: %.0f) loses every source. The voltage there is zero until "
@@ -154,10 +156,8 @@ def collect_notices(system: System, relay_actions: list[dict[str, Any]]) -> None
     columns = book.notice_kind, book.notice_index, book.notice_time, book.notice_detail
     for kind, index, time, detail in zip(*(each[:count].tolist() for each in columns), strict=True):
         if kind == journal.RELAY_FIRED:
-            relay = system.script.relays.relays[index]
-            if relay.warning:
-                element = relay.name.partition(".")[0]
-                system.warnings.warn(f"At t = {time:.6g} s, {element}: {relay.warning}.")
+            if warning := _model_warning(system.script.relays.relays[index]):
+                system.warnings.warn(WARNINGS[kind].text % (time, warning))
             else:
                 relay_actions.append(_relay_action(system, index, detail, time))
         elif kind == journal.ISLAND_DEAD:
@@ -174,6 +174,11 @@ def collect_notices(system: System, relay_actions: list[dict[str, Any]]) -> None
             )
         else:
             system.warnings.warn(_worded(system, WARNINGS[kind], time, index, detail))
+
+
+def _model_warning(relay: Armed) -> str:
+    """The words of a model's `warn_when`. They are empty for a relay that acts."""
+    return relay.warning and f"{relay.name.partition('.')[0]}: {relay.warning}"
 
 
 def _relay_action(system: System, index: int, crossed: float, fired: float) -> dict[str, Any]:
@@ -202,6 +207,8 @@ def names_of(system: System, subject: str) -> Sequence[str]:
     if subject == "load":
         kinds = system.case.kinds
         return [name for kind in kinds for name in kind.names[: len(kind.admittance_buses())]]
+    if subject == "model_warning":
+        return [_model_warning(relay) for relay in system.script.relays.relays]
     if subject == "device":
         return [names[0] for group in system.groups if group.tuning.fields for names in group.names]
     return {

@@ -70,6 +70,7 @@ void report_notices(Instance *self) {
         if (!*format) continue;
         Message message = SECTION(self, const Message, MESSAGES)[kind];
         const char *name = TEXT_OF(self, SUBJECTS, message.first_subject + index);
+        if (!*name) continue; /* a relay that acts, and has no warning */
         double detail = engine->journal_notice_detail.at[notice];
         if (message.is_timed) {
             warn(self, format, engine->journal_notice_time.at[notice], name, detail);
