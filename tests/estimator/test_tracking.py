@@ -150,6 +150,16 @@ def test_an_island_with_no_pmu_has_no_bounds(two_areas, sent):
     assert unbounded - {"bus_8"} == {"gen_3_1", "gen_4_1", *(f"bus_{n}" for n in (3, 4, 9, 10, 11))}
 
 
+def test_a_port_is_as_unseen_as_its_bus_and_an_area_is_at_no_bus(two_areas, sent):
+    """The PMUs see only area 2, whose number is that of a bus in area 1."""
+    outputs = ["port_*.vm", "area_2.freq", "bus_2.vm"]
+    ports = [{"name": "near", "bus": 9}, {"name": "far", "bus": 7}]
+    study = two_areas | {"port": ports, "estimator": {"outputs": outputs}}
+    _, now = fed(study, sent(1.5, *DOUBLE_TRIP), ["bus_9", "bus_11"])
+    unbounded = {name for name, (_, bound) in now.items() if bound == np.inf}
+    assert unbounded == {"bus_2.vm", "port_far.vm"}
+
+
 def test_it_names_the_buses_that_are_far_from_every_pmu(two_areas, sent):
     frames = sent(0.1)
     assert not fed(two_areas, frames, ["bus_7", "bus_9", "bus_5", "bus_11"])[0].summary()[

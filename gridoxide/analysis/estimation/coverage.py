@@ -12,6 +12,7 @@ from gridoxide.analysis.estimation.model import Model
 from gridoxide.analysis.estimation.tracks import Belief
 from gridoxide.devices.signals import Signal
 from gridoxide.language.trace import Values
+from gridoxide.simulation.elements import buses_of
 
 _FURTHEST = 2  # branches from a PMU, beyond which one event may well pass for another
 
@@ -19,10 +20,10 @@ _FURTHEST = 2  # branches from a PMU, beyond which one event may well pass for a
 class Coverage:
     def __init__(self, model: Model, outputs: Sequence[Signal]):
         self._model, self._names = model, model.grid.buses.name
-        places = {name: place for place, name in enumerate(self._names)}
-        # An element's name starts with its kind and its bus. The last place stands for no bus.
-        numbers = (each.name.partition(".")[0].split("_")[1:2] for each in outputs)
-        self._buses = np.array([places.get("_".join(["bus", *each]), -1) for each in numbers])
+        elements = (each.name.partition(".")[0] for each in outputs)
+        buses = (buses_of(model.simulation._system, each) for each in elements)
+        # The last place stands for no bus.
+        self._buses = np.array([own[0] if own else -1 for own in buses])
         self._found: dict[tuple[frozenset[Switching], frozenset[int]], Values] = {}
 
     def unseen(self, beliefs: Iterable[Belief], metered: frozenset[int]) -> NDArray[np.bool_]:

@@ -5,9 +5,9 @@ from functools import cached_property
 
 from gridoxide.devices import DeviceModel
 from gridoxide.devices.branch.kind import Branches
-from gridoxide.devices.kind import Kind
 from gridoxide.errors import printable
 from gridoxide.simulation.describing.meanings import Use, of_model, own_attributes
+from gridoxide.simulation.elements import buses_of, rows_of
 from gridoxide.simulation.results.timeline import describe_action
 from gridoxide.simulation.simulation import Simulation
 
@@ -76,7 +76,7 @@ class Describer:
 
     def place(self, element: str) -> str:
         """The buses of an element; empty if it has none."""
-        buses = [self._bus(row) for row in self._buses(element)]
+        buses = [self._bus(row) for row in buses_of(self._system, element)]
         return printable("from {} to {}".format(*buses) if buses[1:] else "".join(buses))
 
     @property
@@ -125,19 +125,12 @@ class Describer:
             return self.place(name)
         if prefix in ("area", "system"):
             return f"area {rest}" if rest else "the whole grid"
-        kind, row = self._rows(name)[0]
+        kind, row = rows_of(self._system, name)[0]
         noun, place = kind.noun, self.place(name)
         if isinstance(kind, Branches):
             noun = "transformer" if self._system.grid.branches.ratio[row] > 0 else "line"
         joint = "" if not place else " " if place.startswith("from ") else " at "
         return f"{noun} {name}{joint}{place}"
-
-    def _buses(self, element: str) -> list[int]:
-        family, row = self._system.signals.element(element)
-        if family.prefix == "bus":
-            return [row]
-        own = [kind.buses_of(at) for kind, at in self._rows(element)[:1]]
-        return [bus for buses in own for bus in buses[:: -1 if family.is_alias else 1] if bus >= 0]
 
     def _bus(self, row: int) -> str:
         buses = self._system.grid.buses
@@ -147,14 +140,9 @@ class Describer:
         own = f"bus {buses.number[row]}" if buses.number[row] > 0 else f"inner {buses.name[row]}"
         return f"{own} ({details})" if details else own
 
-    def _rows(self, element: str) -> list[tuple[Kind, int]]:
-        """In its own kind, and then in those of its relays."""
-        prefix = element.partition("_")[0]
-        kinds = (kind for kind in self._system.case.kinds if kind.prefix == prefix)
-        return [(kind, row) for kind in kinds if (row := kind.row_of(element)) is not None]
-
     def _model(self, element: str, scope: str) -> type[DeviceModel]:
-        fitted = (kind.equipped.get(row, {}).values() for kind, row in self._rows(element))
+        rows = rows_of(self._system, element)
+        fitted = (kind.equipped.get(row, {}).values() for kind, row in rows)
         return next(e.model for own in fitted for e in own if e.model.__name__.lower() == scope)
 
     @cached_property
