@@ -129,6 +129,11 @@ def test_what_changes_its_meaning_is_reported(run, kundur, tables, message):
     assert (done.status, message in done.stderr) == (0, True), done.stderr
 
 
+def test_a_table_that_no_part_gets_is_reported(run, kundur):
+    done = run("--by", "area", study=kundur(estimator={"drift": 0.01}))
+    assert "The parts leave out [estimator]," in done.stderr
+
+
 def test_partners_relays_and_criteria_go_to_their_owners(kundur, tmp_path):
     study = kundur(
         port=[{"name": "a", "bus": 9, "p": 10.0}],

@@ -20,6 +20,7 @@ from gridoxide.system.system import System
 
 Tables = dict[str, Any]
 _FOR_ALL = "grid", "solver", "linear", "controls", "screen"
+_FOR_NONE = "[fmu]", "[fit]", "[estimator]", "[[contingency]]"
 _HELICS_FOR_ALL = "publish_outputs", "restrictive", "partner_leaves", "settle", "iteration"
 
 
@@ -51,9 +52,7 @@ class Dealer:
             interface = study.setdefault("interface", {})
             if "outputs" in written.get("interface", {}):
                 interface.setdefault("outputs", [])
-        if unused := [
-            f"[{key}]" for key in ("fmu", "fit", "[contingency]") if written.get(key.strip("[]"))
-        ]:
+        if unused := [heading for heading in _FOR_NONE if written.get(heading.strip("[]"))]:
             self._warn(
                 f"The parts leave out {listing(unused)}, which only the whole study can use."
             )
