@@ -7,6 +7,7 @@ import typer
 
 import gridoxide
 from gridoxide.cli.console import reporting
+from gridoxide.cli.paths import check_path
 from gridoxide.cli.studies import Assignments, StudyFile, open_study
 from gridoxide.overwriting import refuse_overwriting
 from gridoxide.writing import whole_file
@@ -27,8 +28,7 @@ def estimate(
     with reporting(as_json) as reporter:
         loaded = open_study(study, assignments)
         refuse_overwriting({"--out": out}, [*loaded.sources, frames])
-        if out.suffix.lower() != ".csv":
-            raise gridoxide.InputError(f"--out {out} must end in .csv.")
+        check_path(out, ".csv")
         with whole_file(out) as file:
             result = gridoxide.estimate(loaded, frames, progress=reporter.advance)
             result.to_pandas().to_csv(file, na_rep="nan", lineterminator="\n")

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from gridoxide.cli.console import reporting
+from gridoxide.cli.paths import check_writable
 from gridoxide.cli.studies import Assignments, StudyFile, open_study
 from gridoxide.errors import InputError, SimulationError
 
@@ -25,7 +26,7 @@ def fit(
 ) -> None:
     """Adjust parameters until the study matches recordings. Ctrl-C keeps the best so far."""
     with reporting(as_json) as reporter:
-        from gridoxide.cli.plot import check_plot_path, check_writable
+        from gridoxide.cli.plot import check_plot_path
 
         began, out = perf_counter(), out or Path(f"{study.stem}_fit.toml")
         if out.suffix.lower() != ".toml":

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gridoxide.cli.console import reporting
+from gridoxide.cli.paths import check_writable
 from gridoxide.errors import InputError, listing, printable
 from gridoxide.overwriting import refuse_overwriting
 
@@ -75,6 +76,7 @@ def learn(
         refuse_overwriting({"--out": out}, [*recordings, *(check or ())], "the recordings")
         if out.suffix.lower() != ".npz":
             raise InputError(f"--out names {out}, but weights are an .npz file. End it in .npz.")
+        check_writable(out)
         named = Columns(vm, p, q, freq) if vm and p and q else None
         if any((vm, p, q, freq)) and (port or not named or (frequency and not freq)):
             raise InputError(

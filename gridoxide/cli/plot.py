@@ -1,12 +1,12 @@
 """Plots as files."""
 
-import os
 from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gridoxide import InputError
+from gridoxide.cli.paths import check_writable
 from gridoxide.writing import whole_file
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from gridoxide import Simulation
 
 FORMATS = (".png", ".svg", ".pdf")
-MOST_IN_LEGEND = 12
 
 
 class Plot:
@@ -48,11 +47,6 @@ def check_plot_path(path: Path) -> None:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"cannot plot to {path}. End its name with {', '.join(FORMATS)}.")
     check_writable(path)
-
-
-def check_writable(path: Path) -> None:
-    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(f"cannot write {path}. Name a file in a writable folder.")
 
 
 def save_figure(figure: "Figure", path: Path) -> None:

@@ -9,6 +9,7 @@ import typer
 
 import gridoxide
 from gridoxide.cli.console import reporting
+from gridoxide.cli.paths import check_path
 from gridoxide.cli.studies import Assignments, StudyFile, open_study
 from gridoxide.cli.tables import table
 
@@ -37,7 +38,6 @@ def sensitivities(
     with reporting(as_json) as reporter:
         from gridoxide.cli.plot import check_plot_path, save_figure
         from gridoxide.cli.sensitivity_plot import ranking_figure
-        from gridoxide.cli.small_signal_files import check_path
 
         if plot:
             check_plot_path(plot)

@@ -9,6 +9,7 @@ import typer
 
 import gridoxide
 from gridoxide.cli.console import Reporter, reporting
+from gridoxide.cli.paths import check_path
 from gridoxide.cli.studies import Assignments, StudyFile, open_study
 from gridoxide.cli.tables import table
 
@@ -84,7 +85,7 @@ def response(
         if plot:
             check_plot_path(plot)
         if out:
-            files.check_path(out, ".csv")
+            check_path(out, ".csv")
         loaded = open_study(study, assignments, {"--out": out, "--plot": plot})
         model = gridoxide.linearize(loaded, inputs, outputs, at=at)
         _tell(reporter, model.notes)
@@ -182,7 +183,7 @@ def linearize(
         if plot:
             check_plot_path(plot)
         if out:
-            files.check_path(out, *((".mat",) if descriptor else (".npz", ".mat")))
+            check_path(out, *((".mat",) if descriptor else (".npz", ".mat")))
         loaded = open_study(study, assignments, {"--out": out, "--plot": plot})
         model = gridoxide.linearize(loaded, inputs, outputs, at=at)
         _tell(reporter, model.notes)

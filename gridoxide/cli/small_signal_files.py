@@ -9,15 +9,7 @@ from scipy.io import savemat
 from gridoxide.analysis.linear import LinearModel
 from gridoxide.analysis.reduction import ReducedModel
 from gridoxide.assembly.kinds import Array
-from gridoxide.cli.plot import check_writable
-from gridoxide.errors import InputError
 from gridoxide.writing import whole_file
-
-
-def check_path(path: Path, *suffixes: str) -> None:
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"cannot write {path}. End its name with {' or '.join(suffixes)}.")
-    check_writable(path)
 
 
 def write_response(path: Path, frequencies: Array, curves: dict[str, Array]) -> None:

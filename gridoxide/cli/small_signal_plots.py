@@ -8,12 +8,12 @@ import numpy as np
 from gridoxide.analysis.modal import Mode, Modes
 from gridoxide.analysis.reduction import ReducedModel
 from gridoxide.assembly.kinds import Array
-from gridoxide.cli.plot import MOST_IN_LEGEND
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SHAPES, _ARROWS = 4, 8
+_MOST_IN_LEGEND = 12
 _DAMPING_LINES = (0.05, 0.1, 0.3)
 
 
@@ -83,7 +83,7 @@ def bode_figure(frequencies: Array, curves: dict[str, Array], title: str) -> "Fi
     phase.set(xlabel="frequency (Hz)", ylabel="phase (degrees)")
     for panel in (gain, phase):
         panel.grid(alpha=0.3, which="both")
-    if len(curves) <= MOST_IN_LEGEND:
+    if len(curves) <= _MOST_IN_LEGEND:
         gain.legend(fontsize=7, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 

@@ -168,6 +168,12 @@ def test_bad_input_is_refused_and_writes_nothing(table, header, options, words, 
     assert list(tmp_path.iterdir()) == files
 
 
+def test_a_missing_folder_is_named_ahead_of_any_work(tmp_path):
+    quiet = saved(tmp_path, [sag(1.0, 0.1)])
+    done = command("learn", *quiet, "--out", tmp_path / "missing" / "learned.npz")
+    assert done.status == 2 and "Name a file in a writable folder" in done.stderr
+
+
 def test_it_does_not_overwrite_a_recording(tmp_path):
     (path,) = saved(tmp_path, [sag(0.3, 0.2)])
     before = path.read_bytes()

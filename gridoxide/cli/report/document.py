@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gridoxide.cli.plot import check_writable
+from gridoxide.cli.paths import check_writable
 from gridoxide.cli.report.parting import Parting
 from gridoxide.errors import InputError
 from gridoxide.network.grid import Grid
