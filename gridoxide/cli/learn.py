@@ -1,9 +1,7 @@
 """`gridoxide learn`."""
 
-import json
 import logging
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,12 +9,11 @@ import typer
 
 from gridoxide.cli.console import reporting
 from gridoxide.cli.paths import check_writable
-from gridoxide.errors import InputError, listing, printable
+from gridoxide.errors import InputError, listing
 from gridoxide.overwriting import refuse_overwriting
 
 if TYPE_CHECKING:
     from gridoxide.analysis.learning.samples import Columns, Record
-    from gridoxide.analysis.learning.training import Trained
     from gridoxide.formats.recording import Recording
 
 log = logging.getLogger("gridoxide")
@@ -70,6 +67,7 @@ def learn(
             require_one_direction,
         )
         from gridoxide.analysis.learning.training import Settings, Trained
+        from gridoxide.cli.learn_words import describe_training, doubts, summary_of
         from gridoxide.formats.recording import read_recording
         from gridoxide.formats.weights import Weights, write_weights
 
@@ -116,46 +114,20 @@ def learn(
             lambda done: reporter.show(f"Training: round {done} of {rounds}", done, rounds),
         )
         model = "LEARNEDPLANT" if plant else "LEARNEDLOAD"
-        summary = _summary(trained, taught, unseen)
+        summary = summary_of(trained, taught, unseen)
         worst = max(max(each["rms"]) for each in summary["records"])
         arrays = trained.arrays | {"worst_error": np.array([worst])}
         if plant and not named:  # a port counts what is drawn
             arrays["starts"] = -arrays["starts"][::-1]
         write_weights(out, Weights(model, arrays))
         summary.update(model=model, weights=str(out))
-        for text in _doubts(trained, taught, summary["records"]):
+        for text in doubts(trained, taught, summary["records"]):
             warn(text)
         if as_json:
             reporter.print_json(summary | {"warnings": warnings})
         else:
             reporter.finish()
-            print(_describe(summary, p or ""))
-
-
-def _doubts(
-    trained: "Trained", taught: "list[Record]", rows: list[dict[str, Any]]
-) -> Iterator[str]:
-    from gridoxide.devices.learned_limits import POOR_FIT
-
-    def some(names: list[str]) -> str:
-        return "; ".join(names[:4]) + " and more" * (len(names) > 4)
-
-    if poor := [each["name"] for each in rows if max(each["rms"]) > POOR_FIT]:
-        yield (
-            f"The model misses by over {POOR_FIT:.0%} of the swing, RMS, in {some(poor)}. Try "
-            "--frequency, more --states, --width or --rounds, or more recordings. A synchronous "
-            "or grid-forming plant cannot be learned."
-        )
-    elif frail := [each.name for each in taught if trained.shifted_error(each) > 2 * POOR_FIT]:
-        yield (
-            f"With voltages 0.01 pu off, the model misses by over {2 * POOR_FIT:.0%} of the swing, "
-            f"RMS, in {some(frail)}. It may do so in a run too. Add recordings of other faults."
-        )
-    if trained.unsettled:
-        yield (
-            f"The power has not settled by the end of {some([r.name for r in trained.unsettled])}. "
-            "What follows is a guess, and a slow recovery may pass for a trip. Record for longer."
-        )
+            print(describe_training(summary, p or ""))
 
 
 def _of_ports(file: "Recording", ports: list[str] | None, frequency: bool) -> "list[Columns]":
@@ -177,49 +149,3 @@ def _of_ports(file: "Recording", ports: list[str] | None, frequency: bool) -> "l
         Columns(f"{n}.vm", f"{n}.p_drawn", f"{n}.q_drawn", f"{n}.freq" if frequency else None)
         for n in names
     ]
-
-
-def _summary(trained: "Trained", taught: "list[Record]", unseen: "list[Record]") -> dict[str, Any]:
-    from gridoxide.analysis.learning.training import miss
-
-    records, rows = [*taught, *unseen], []
-    for number, (record, powers) in enumerate(zip(records, trained.powers(records), strict=True)):
-        rms, largest = miss(record.powers, powers)
-        row = {"name": printable(record.name), "trained_on": number < len(taught)}
-        rows.append(row | {"rms": rms.tolist(), "largest": largest.tolist()})
-    return {
-        "version": 1,
-        "status": "completed",
-        "weight_count": len(trained.weights),
-        "ranges": dict(zip(("vm", "frequency"), trained.ranges.tolist(), strict=False)),
-        "trips": [each.trip._asdict() | {"levels": each.levels} for each in trained.found],
-        "records": rows,
-    }
-
-
-def _describe(summary: dict[str, Any], column: str) -> str:
-    low, high = summary["ranges"]["vm"]
-    lines = [f"Trained {summary['weight_count']} weights, from {low:.2f} to {high:.2f} pu."]
-    if span := summary["ranges"].get("frequency"):
-        lines.append(f"The frequency runs from {span[0]:+.2f} to {span[1]:+.2f} Hz off its start.")
-    lines += [
-        f"Something trips after {trip['delay']:.3g} s {'below' if trip['side'] < 0 else 'above'} "
-        f"{trip['level']:.3f} pu. The recordings allow {trip['levels'][0]:.3f} to "
-        f"{trip['levels'][1]:.3f} pu."
-        for trip in summary["trips"]
-    ]
-    for is_taught, title in ((True, "trained on"), (False, "only checked")):
-        if rows := [each for each in summary["records"] if each["trained_on"] == is_taught]:
-            rms, largest = (max(max(each[key]) for each in rows) for key in ("rms", "largest"))
-            lines.append(
-                f"In the {len(rows)} {title}, the worst error is {rms:.2%} of the swing RMS, "
-                f"and {largest:.2%} in one row."
-            )
-    key, kind = ("unit", "gen") if summary["model"] == "LEARNEDPLANT" else ("element", "load")
-    own = re.fullmatch(rf"({kind}_\w+)\.p", column)
-    element = f'{key} = "{own[1]}"' if own else f'{key} = "{kind}_BUS_ID"'
-    lines += [f"Wrote {summary['weights']}. Put it on an element with a table such as:", ""]
-    path = json.dumps(Path(summary["weights"]).as_posix(), ensure_ascii=False)
-    return "\n".join(
-        [*lines, "[[model]]", element, f'name = "{summary["model"]}"', f"weights = {path}"]
-    )
