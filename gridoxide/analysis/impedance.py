@@ -79,8 +79,4 @@ def _add_devices(assembly: Assembly, point: Point, group: Group) -> None:
             voltage = np.where(point.live[buses], point.voltage[buses], np.inf)
             assembly.add_segment(buses, buses, -current / voltage)
         if terminal.acts_as == "source":
-            row, column = slopes.rows - own - 2 * number, slopes.columns - own - 2 * number
-            inside = np.isin(row, (0, 1)) & np.isin(column, (0, 1))
-            # The part of ∂I/∂V that is the same in every direction of V.
-            weights = np.array([[1, -1j], [1j, 1]])[row[inside], column[inside]] / 2
-            assembly.add_segment(buses, buses, -slopes.values[:, inside] @ weights)
+            assembly.add_segment(buses, buses, slopes.admittance(own + 2 * number))

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import casadi
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from gridoxide.assembly import Assembly
+from gridoxide.assembly.components import component_labels
 from gridoxide.assembly.pivoted import join_equations
 from gridoxide.devices.group import Group
 from gridoxide.engine import entries
@@ -17,7 +16,7 @@ from gridoxide.engine.codes import Probe, Target
 from gridoxide.engine.events.writes import value_at
 from gridoxide.language.declarations import Limit
 from gridoxide.language.trace import Values, for_each, function_of
-from gridoxide.network.grid import Flags, IndexArray
+from gridoxide.network.grid import Flags, IndexArray, Phasors
 from gridoxide.simulation import Simulation
 from gridoxide.study import Study, StudySource
 
@@ -36,6 +35,14 @@ class Slopes:
     rows: IndexArray
     columns: IndexArray
     values: Values
+
+    def admittance(self, first: int) -> Phasors:
+        """Of the terminal whose two rows start at `first`: the part of −∂I/∂V that is the same in
+        every direction of V."""
+        row, column = self.rows - first, self.columns - first
+        inside = np.isin(row, (0, 1)) & np.isin(column, (0, 1))
+        weights = np.array([[1, -1j], [1j, 1]])[row[inside], column[inside]] / 2
+        return np.asarray(-self.values[:, inside] @ weights)
 
 
 class Point:
@@ -144,8 +151,7 @@ class Point:
 
     def _connected(self, branches: Flags) -> IndexArray:
         ends = self.engine.branches.from_bus[branches], self.engine.branches.to_bus[branches]
-        links = coo_array((np.ones(len(ends[0])), ends), (self.buses, self.buses))
-        return np.asarray(connected_components(links, directed=False)[1], np.int64)
+        return component_labels(self.buses, *ends)
 
     def _open_delays(self) -> None:
         """Make each delay's output a plain setting, with no share of the present in it."""

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components
+from scipy.sparse.csgraph import breadth_first_order
 
 from gridoxide.devices.kind import Case
 from gridoxide.devices.unit.kind import Units
 from gridoxide.network.grid import Flags, Grid, IndexArray
+from gridoxide.network.islands import connected_labels
 
 _INFINITE_INERTIA = 1000.0  # s; files write this or more, or 0, for an infinite bus
 
@@ -21,7 +22,7 @@ class Plant(NamedTuple):
 def largest_plants(case: Case, count: int) -> list[Plant]:
     """By the output of their machines. Those of inverters follow, and infinite buses come last."""
     grid, output = case.grid, case.flow.unit_power.real * case.grid.base_mva
-    neighbours = np.diff(_graph(grid, grid.branches.in_service).indptr)
+    neighbours = np.diff(_graph(grid).indptr)
     has_unit = np.isin(np.arange(len(neighbours)), grid.units.bus[grid.units.in_service])
     station = _stations(grid, has_unit, neighbours)
     rotating, total, infinite = (dict[int, float]() for _ in range(3))
@@ -50,7 +51,7 @@ def largest_plants(case: Case, count: int) -> list[Plant]:
 
 def nearest_buses(grid: Grid, bus: int) -> IndexArray:
     """All in its island, by the number of branches between."""
-    graph = _graph(grid, grid.branches.in_service)
+    graph = _graph(grid)
     return np.asarray(breadth_first_order(graph, bus, return_predecessors=False), np.int64)
 
 
@@ -64,10 +65,11 @@ def _stations(grid: Grid, has_unit: Flags, neighbours: IndexArray) -> IndexArray
     is_inner = (has_unit & (neighbours == 1)) | (grid.buses.number < 0)
     joins = branches.tie | (kv[start] != kv[end]) | is_inner[start] | is_inner[end]
     joins |= (branches.ratio != 0) & (has_unit[start] | has_unit[end])  # where no kV is given
-    return np.asarray(connected_components(_graph(grid, joins & branches.in_service))[1], np.int64)
+    return connected_labels(grid, joins & branches.in_service)
 
 
-def _graph(grid: Grid, chosen: Flags) -> csr_array:
+def _graph(grid: Grid) -> csr_array:
+    chosen = grid.branches.in_service
     start, end = grid.branches.from_bus[chosen], grid.branches.to_bus[chosen]
     size, ends = len(grid.buses.name), (np.r_[start, end], np.r_[end, start])
     return coo_array((np.ones(2 * len(start)), ends), shape=(size, size)).tocsr()

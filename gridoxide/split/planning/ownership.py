@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from gridoxide.assembly.components import component_labels
 from gridoxide.devices.branch.kind import Branches
 from gridoxide.devices.dc_link.kind import Links
 from gridoxide.devices.group import Group
@@ -82,9 +81,7 @@ class Ownership:
         for kind in self._system.case.kinds:
             for group in kind.groups:
                 pairs += [kind.bus[group.rows[:, [0, k]]] for k in range(1, group.rows.shape[1])]
-        first, second = np.concatenate(pairs).T
-        links = coo_array((np.ones(len(first)), (first, second)), (count, count))
-        label = connected_components(links, directed=False)[1]
+        label = component_labels(count, *np.concatenate(pairs).T)
         order = np.argsort(buses.number < 0, kind="stable")
         of_bus = regions.of_bus[order[np.unique(label[order], return_index=True)[1]][label]]
         if len(moved := np.flatnonzero((of_bus != regions.of_bus) & (buses.number > 0))):

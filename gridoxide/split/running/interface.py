@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from gridoxide.assembly.components import component_labels
 from gridoxide.devices.boundary.cut import Equivalent
 from gridoxide.network.grid import Flags, IndexArray, Phasors
 from gridoxide.split.running.offers import Network
@@ -55,6 +54,5 @@ class Interface:
         nodes = np.concatenate([self._nodes[part] for part in parts])
         firsts = np.concatenate([self._nodes[part][self._networks[part].island] for part in parts])
         is_fed = np.concatenate([self._networks[part].is_fed for part in parts])
-        links = coo_array((np.ones(len(nodes)), (nodes, firsts)), (self._count, self._count))
-        island = connected_components(links, directed=False)[1]
+        island = component_labels(self._count, nodes, firsts)
         return island, np.isin(island, island[nodes[is_fed]])

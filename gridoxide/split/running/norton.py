@@ -7,11 +7,10 @@ depend on the voltages, and so the better they can be foreseen.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from gridoxide.analysis.point import Point
 from gridoxide.assembly import Assembly
+from gridoxide.assembly.components import component_labels
 from gridoxide.devices.boundary.cut import SharedBuses
 from gridoxide.devices.group import Group
 from gridoxide.language import element_of
@@ -57,8 +56,7 @@ class Reduction:
         last, self._last = self._last, [values, closed, is_running, np.array(faults)]
         if last and all(map(np.array_equal, last, self._last)):
             return None
-        links = np.ones(closed.sum()), (own.from_bus[closed], own.to_bus[closed])
-        label = connected_components(coo_array(links, (self._size,) * 2), directed=False)[1]
+        label = component_labels(self._size, own.from_bus[closed], own.to_bus[closed])
         at_cut = label[self._shared]
         _, first, which = np.unique(at_cut, return_index=True, return_inverse=True)
         is_fed = np.isin(at_cut, label[engine.sources.bus[is_running]])
@@ -131,11 +129,8 @@ def _terminals(point: Point, group: Group) -> list[_Terminals]:
     """Each device counts as at the start: slopes in a fault say little of the voltage to come."""
     slopes, own, found = point.slopes(group), len(group.equations.unknowns), []
     for number, terminal in enumerate(group.trace.terminals):
-        row, column = slopes.rows - own - 2 * number, slopes.columns - own - 2 * number
-        inside, bus = np.isin(row, (0, 1)) & np.isin(column, (0, 1)), group.terminals[:, number]
-        # The part of ∂I/∂V that is the same in every direction of V.
-        weights = np.array([[1, -1j], [1j, 1]])[row[inside], column[inside]] / 2
-        admittance = np.where(point.live[bus], -slopes.values[:, inside] @ weights, 0.0)
+        bus = group.terminals[:, number]
+        admittance = np.where(point.live[bus], slopes.admittance(own + 2 * number), 0.0)
         if admittance.any():
             found.append(_Terminals(bus, admittance, group.switches[:, element_of(terminal.scope)]))
     return found
