@@ -54,18 +54,18 @@ def after_problems(count: int) -> Iterator[None]:
 
 
 @contextmanager
-def unwarned() -> Iterator[None]:
-    """Logs progress but no warnings, for work that reports those in its own way."""
+def unwarned(shows_progress: bool = True) -> Iterator[None]:
+    """Logs no warnings, for work that reports those in its own way."""
 
-    def is_progress(record: logging.LogRecord) -> bool:
-        return record.levelno < logging.WARNING
+    def is_shown(record: logging.LogRecord) -> bool:
+        return shows_progress and record.levelno < logging.WARNING
 
     log = logging.getLogger("gridoxide")
-    log.addFilter(is_progress)
+    log.addFilter(is_shown)
     try:
         yield
     finally:
-        log.removeFilter(is_progress)
+        log.removeFilter(is_shown)
 
 
 def listing(names: Sequence[str], most: int = 8) -> str:

@@ -2,8 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from gridoxide.cli.report.document import Room, RunSection, room_for, write_page
 from gridoxide.cli.report.network import bus_labels
 from gridoxide.cli.report.packing import pack_json
 from gridoxide.cli.report.run import RunReport
-from gridoxide.errors import GridoxideError, SimulationError
+from gridoxide.errors import GridoxideError, SimulationError, unwarned
 from gridoxide.simulation import Simulation
 from gridoxide.study import Study
 
@@ -42,7 +41,7 @@ def write_sweep_report(
             events = sweep.events_of(name, duration)
             again = study.model_copy(update={"events": events, "interface": interface})
             title = name if duration is None else f"{name}, lasting {duration:.6g} s"
-            with _silence():
+            with unwarned(shows_progress=False):  # the sweep has given those warnings
                 runs.append(_run(path, again, title, room_for(len(chosen), len(ranking))))
     except GridoxideError as error:  # such as a wrong name in [interface], which a sweep ignores
         notes.append(f"The worst contingencies cannot be run again for their curves: {error}")
@@ -66,15 +65,3 @@ def _run(path: Path, study: Study, title: str, room: Room) -> RunSection:
     except SimulationError as error:
         stop = error
     return report.section(simulation.summary(), stop, room, title)
-
-
-@contextmanager
-def _silence() -> Iterator[None]:
-    """The sweep has given these warnings already."""
-    log = logging.getLogger("gridoxide")
-    level = log.level
-    log.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        log.setLevel(level)

@@ -1,17 +1,15 @@
 """Writes a split grid's folder: the case files, the split file, the studies and the runner."""
 
 import json
-import logging
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import tomli_w
 
-from gridoxide.errors import InputError, listing
+from gridoxide.errors import InputError, listing, unwarned
 from gridoxide.formats.split import split_as_json
 from gridoxide.network.cutting import Split
 from gridoxide.overwriting import refuse_overwriting
@@ -150,7 +148,8 @@ def _warn_of_limits(system: System, split: Split, warn: Callable[[str], None]) -
 def _require_all_of(whole: System, files: dict[str, bytes], names: list[str]) -> None:
     """Builds each part, and checks that together they have the whole's equations and relays."""
     found: list[str] = []
-    with scratch_folder() as scratch, _unheard():
+    # The whole has given their warnings already.
+    with scratch_folder() as scratch, unwarned(shows_progress=False):
         _write(files, scratch)
         for name in names:
             try:
@@ -171,17 +170,6 @@ def _contents(system: System) -> Iterator[str]:
             models = " + ".join(model.__name__ for model in own.models)
             yield from (f"{names[element]} ({models})" for names in group.names if models)
     yield from (relay.place for relay in system.script.relays.relays if relay.conditions)
-
-
-@contextmanager
-def _unheard() -> Iterator[None]:
-    """The whole has given those warnings already."""
-    log = logging.getLogger("gridoxide")
-    log.disabled = True
-    try:
-        yield
-    finally:
-        log.disabled = False
 
 
 def _write(files: dict[str, bytes], folder: Path) -> None:
