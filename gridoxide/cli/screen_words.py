@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gridoxide.analysis.screening.clearing import IN_TRIAL
+from gridoxide.cli.tables import table
 from gridoxide.errors import listing
 from gridoxide.simulation.verdict.swings import UNDAMPED
 
@@ -25,13 +26,11 @@ def describe_sweep(summary: dict[str, Any]) -> str:
         for key, label in _SHOWN_COLUMNS.items()
         if key != "critical_clearing" or any(row[key] or row["unstable_clearing"] for row in rows)
     }
-    table = [["contingency", "status", *columns.values()]]
-    table += [
+    cells = [
         [row["name"], row["status"], *(_cell(row, key) for key in columns)]
         for row in rows[:_SHOWN_ROWS]
     ]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = [f"  {'  '.join(map(str.ljust, line, widths))}".rstrip() for line in table]
+    lines = [f"  {line}" for line in table(["contingency", "status", *columns.values()], cells)]
     title = f"Screened {len(rows)} of {summary['total']} in {summary['seconds']:.1f} s: {counts}."
     return "\n".join(
         [f"{title} The worst are:", *lines, *_notes(rows), *_lasting(rows), *_criteria(rows)]

@@ -14,6 +14,7 @@ from gridoxide.devices.warnings import log
 from gridoxide.engine import entries
 from gridoxide.engine.codes import FIRST_PARAMETER, Probe
 from gridoxide.engine.events.holding import held_value
+from gridoxide.engine.events.writes import call_for
 from gridoxide.engine.state import DONE, JUMP, PAUSED, WITHHELD
 from gridoxide.engine.step.clock import SAME_INSTANT
 from gridoxide.engine.step.fixed import is_action_due
@@ -301,7 +302,7 @@ class Simulation:
             value - engine.meters.frame if kind == Probe.ANGLE else value
         )
         engine.limits.side[engine.limits.position == position] = 0.0
-        engine.commands.pending = max(engine.commands.pending, JUMP)
+        call_for(engine, JUMP)
 
     def initialise(
         self, start_time: float = 0.0, values: Mapping[str, float] | None = None

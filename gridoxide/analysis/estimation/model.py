@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from gridoxide.analysis.estimation.changes import NO_CHANGE, Change, Fault, Switching
 from gridoxide.analysis.estimation.derivatives import Derivatives
 from gridoxide.engine.codes import Probe
+from gridoxide.engine.events.writes import call_for
 from gridoxide.engine.state import JUMP
 from gridoxide.errors import InputError
 from gridoxide.language.trace import Values
@@ -199,7 +200,7 @@ class Model:
         self.warnings.checkpoint()
         try:
             engine.equations.start[self._positions] += point.correction
-            engine.commands.pending = max(engine.commands.pending, JUMP)
+            call_for(engine, JUMP)
             self._write(self.sizes * point.disturbances)
             if point.fault:
                 simulation.act(point.fault.action)

@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from scipy.optimize import least_squares
 
 import gridoxide
-from gridoxide.cli.demo.federation import Curve, federate
+from gridoxide.cli.demo.federation import federate
 from gridoxide.cli.demo.hosts import stage
+from gridoxide.language.trace import Values
 
 LATENCIES = (0.02, 0.15, 0.3, 0.45, 0.6)  # s
 DROPPED = 0.05
@@ -59,17 +60,17 @@ def run(study: Path, scratch: Path) -> tuple[Figure, list[str]]:
     return figure, [*findings, f"With no controller, the damping is {natural:.1f}%."]
 
 
-def slip(speeds: list[Curve]) -> Curve:
+def slip(speeds: list[Values]) -> Values:
     """In mHz. Each area's mean leaves out the swing between its own two machines."""
     return 60_000 * (speeds[0] + speeds[1] - speeds[2] - speeds[3]) / 2
 
 
-def damping_ratio(t: Curve, swing: Curve) -> float:
+def damping_ratio(t: Values, swing: Values) -> float:
     """Of the inter-area mode, in the sum of three damped sinusoids that fits best."""
     even = np.arange(0, t[-1] - _FIT_FROM, 0.05)
     samples = np.interp(_FIT_FROM + even, t, swing)
 
-    def misfit(poles: Curve) -> Curve:
+    def misfit(poles: Values) -> Values:
         waves = np.exp(np.outer(even, poles[::2] + 1j * poles[1::2]))
         shapes = np.hstack([waves.real, waves.imag])
         return np.asarray(shapes @ np.linalg.lstsq(shapes, samples)[0] - samples)

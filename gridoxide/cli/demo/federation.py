@@ -7,17 +7,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+import gridoxide
 from gridoxide.cli.demo.processes import GRIDOXIDE, Processes
 
 log = logging.getLogger("gridoxide")
-Curve = NDArray[np.float64]
 
 
 class Outcome(NamedTuple):
-    columns: dict[str, Curve]  # of the grid's CSV file
+    grid: gridoxide.Result
     summary: dict[str, Any]
     printed: dict[str, list[dict[str, Any]]]  # each partner's lines of JSON
 
@@ -49,7 +46,4 @@ def federate(
         summary = json.loads(processes.output("grid"))
     for warning in summary["warnings"]:
         log.warning(warning)
-    with (folder / "grid.csv").open(encoding="utf-8") as file:
-        names = next(file).strip().split(",")
-        columns = dict(zip(names, np.loadtxt(file, delimiter=",", unpack=True), strict=True))
-    return Outcome(columns, summary, printed)
+    return Outcome(gridoxide.read_result(folder / "grid.csv"), summary, printed)

@@ -99,5 +99,5 @@ def _play(simulation: Simulation, fault: Fault, until: float) -> None:
     simulation.act({"type": "bus_fault", "target": fault.bus, **impedance})
     simulation.advance_to(fault.cleared_at)
     simulation.act({"type": "clear_fault", "target": fault.bus})
-    while simulation.time < until and simulation.summary()["stability"]["synchronous"]:
+    while simulation.time < until and not simulation.collapse:
         simulation.advance_to(min(math.floor(simulation.time) + 1, until))
