@@ -27,11 +27,10 @@ from gridoxide.engine.tangent.columns import (
 from gridoxide.errors import InputError, SimulationError
 from gridoxide.language.trace import Values
 from gridoxide.native import LANES, Memory
-from gridoxide.native.structs import flat_fields
 from gridoxide.simulation import Simulation
+from gridoxide.simulation.fields import FIELD_PLACES
 from gridoxide.system.system import System
 
-_PLACES = {name: place for place, (name, _) in enumerate(flat_fields(Engine))}
 _METERED = Probe.BUS_VA, Probe.BUS_FREQ, Probe.BUS_ROCOF, Probe.FREQ, Probe.ROCOF, Probe.ACE
 _LOADS = "network_held", "loads_size", "loads_shed", "loads_admittance"
 
@@ -39,7 +38,7 @@ _LOADS = "network_held", "loads_size", "loads_shed", "loads_admittance"
 def arrays_of(engine: Engine) -> dict[str, Values]:
     """Those whose derivatives a column holds, by their names in the engine's table."""
     leaves = [vars(owner)[name] for owner, name, _ in engine.leaves()]
-    return {name: leaves[_PLACES[name]] for name in CARRIED}
+    return {name: leaves[FIELD_PLACES[name]] for name in CARRIED}
 
 
 class Tangents:
@@ -64,7 +63,7 @@ class Tangents:
         self._memory = Memory(follower)
         self._cells = cells = follower.cells.reshape(count + EXTRA, -1)
         self._tables = [
-            self._system.memory.table_with({_PLACES[name]: row[own[name]] for name in names})
+            self._system.memory.table_with({FIELD_PLACES[name]: row[own[name]] for name in names})
             for row, names in (*((row, CARRIED) for row in cells), (cells[count + SPARE], MEASURED))
         ]
         *follower.tables[:], follower.nudged[0] = (table.ctypes.data for table in self._tables)

@@ -22,7 +22,8 @@ from gridoxide.language.maths import Expr
 from gridoxide.language.trace import Values, column, function_of
 from gridoxide.native import machine
 from gridoxide.native.cache import cached, digest
-from gridoxide.native.structs import WORDS_PER_FIELD, flat_fields
+from gridoxide.native.structs import WORDS_PER_FIELD
+from gridoxide.simulation.fields import FIELD_PLACES
 from gridoxide.simulation.portable.image import Image
 from gridoxide.system.system import System
 
@@ -31,7 +32,6 @@ _SAME = 1e-9  # a residual that moves less than this has only been rounded diffe
 _MOST_NAMES = 8
 _TRIAL_SHARE = 1e-2
 _ARGUMENTS = "ptr %engine, ptr %given"
-_WORDS = {name: at * WORDS_PER_FIELD for at, (name, _) in enumerate(flat_fields(Engine))}
 
 
 @dataclass(frozen=True)
@@ -246,7 +246,8 @@ def _device_source(device: _Device, name: str, first_objection: int, out: Emitte
             is_met[row] = out.emit(f"fcmp one double {value}, 0.0")
             return
         field, index = device.places[row]
-        word = out.emit(f"getelementptr i64, ptr %engine, i64 {_WORDS[field]}")
+        offset = WORDS_PER_FIELD * FIELD_PLACES[field]
+        word = out.emit(f"getelementptr i64, ptr %engine, i64 {offset}")
         array = out.emit(f"load ptr, ptr {word}")
         place = out.emit(f"getelementptr double, ptr {array}, i64 {index}")
         out.lines.append(f"store double {value}, ptr {place}")
