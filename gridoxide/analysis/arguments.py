@@ -1,4 +1,4 @@
-"""Checks of the numbers that the small-signal functions take."""
+"""Checks of the numbers that the small-signal functions and `optimise` take."""
 
 import math
 from numbers import Integral

@@ -1,4 +1,4 @@
-"""The engine's C functions. Each returns a status."""
+"""The engine's C functions. Each returns a status, unless it says otherwise."""
 
 import math
 

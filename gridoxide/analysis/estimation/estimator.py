@@ -255,7 +255,7 @@ def _why_lost(beliefs: list[Belief]) -> str:
     weights = shares(beliefs)
     if weights @ [each.point.time < each.lost_until for each in beliefs] > _MOST_LOST:
         return "something has happened that the estimator cannot explain"
-    if weights @ [each.misfits for each in beliefs] > _MOST_LOST:
+    if weights @ [each.is_far_off for each in beliefs] > _MOST_LOST:
         return "the frames are further from the model than their noise allows"
     return ""
 

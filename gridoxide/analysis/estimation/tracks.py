@@ -62,7 +62,7 @@ class Belief:
     rows: float = 0.0  # and of how many there were
 
     @property
-    def misfits(self) -> bool:
+    def is_far_off(self) -> bool:
         """The frames are further from the estimate than their noise allows."""
         return bool(self.misfit > 1.2 * self.rows + 5 * np.sqrt(2 * self.rows))
 

@@ -25,17 +25,17 @@ from gridoxide.native import (
 
 
 @compiled
-def _put_block(engine: Engine, block: int, admittance: Any) -> None:
+def _put_block(engine: Engine, place: int, admittance: Any) -> None:
     entries = pairs(engine.network.entries)
-    if entries[block][0] == admittance[0] and entries[block][1] == admittance[1]:
+    if entries[place][0] == admittance[0] and entries[place][1] == admittance[1]:
         return
     engine.changed[GRID] = 1
-    entries[block] = admittance
-    outdate_row(engine.factors.outer, engine.system.block_row[block])
+    entries[place] = admittance
+    outdate_row(engine.factors.outer, engine.system.block_row[place])
     outdate_network(engine)
     columns = pairs(engine.system.segment)
-    columns[2 * block] = admittance
-    columns[2 * block + 1] = pair(-admittance[1], admittance[0])
+    columns[2 * place] = admittance
+    columns[2 * place + 1] = pair(-admittance[1], admittance[0])
 
 
 @compiled

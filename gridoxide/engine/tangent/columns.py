@@ -86,7 +86,7 @@ def cells_of(follower: Follower, number: int) -> Scratch:
 
 
 @compiled
-def clear_time(engine: Engine, follower: Follower) -> None:
+def clear_time(follower: Follower) -> None:
     cells = lanes(cells_of(follower, follower.count + TIME))
     for row in range(len(cells)):
         cells[row] = spread(0.0, cells)

@@ -29,7 +29,7 @@ def follow_damping(engine: Engine, follower: Follower) -> None:
     load_rates(engine)
     _filter_vector(engine, extra(engine, follower, SPARE))
     _filter_vector(engine, extra(engine, follower, OTHER_SPARE))
-    clear_time(engine, follower)
+    clear_time(follower)
     for number in range(follower.count + TIME + 1):
         shift = 1.0 * (number == follower.count + TIME)
         stretch = bring_inputs(engine, follower, number, engine.clock.time, shift)

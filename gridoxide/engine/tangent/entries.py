@@ -45,7 +45,7 @@ def _follow_point(engine: Engine, follower: Follower) -> None:
         follower.shift[number] *= not is_step
     if is_step and may_move(engine):
         if not engine.equations.is_damped:
-            clear_time(engine, follower)
+            clear_time(follower)
         move_column(engine, follower, follower.count + TIME, 1.0)
         find_shifts(engine, follower)
         for number in range(follower.count):

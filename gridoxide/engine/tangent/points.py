@@ -134,7 +134,7 @@ def factor_instant(engine: Engine) -> None:
 def find_drift(engine: Engine, follower: Follower) -> None:
     """Make TIME the rate of everything at the accepted point: a step of no length, stretched."""
     time = follower.count + TIME
-    clear_time(engine, follower)
+    clear_time(follower)
     factor_instant(engine)
     move_column(engine, follower, time, 1.0)
     memorise(engine, follower, time, engine.memories.newest, 1.0)
