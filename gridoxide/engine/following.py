@@ -16,6 +16,7 @@ DRIVE = 9  # they have set their inputs
 PICKED_UP = 10  # index: the relay whose delay has begun
 FIRING = 11  # index: the relay whose delay has run out
 VALUE = 12  # index: the relay whose action has taken a model's value
+OVERTAKEN = 13  # index: the position of a state that is about to be moved onto its bound
 
 
 @compiled

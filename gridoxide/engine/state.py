@@ -184,6 +184,7 @@ class Limits(Struct):
     row_start: Indices  # by row of lanes, whose limits follow each other from its first lane on
     row_is_latched: Ints  # in `side`
     touched: IntScratch  # the rows that are on or beyond a limit
+    is_overtaken: bool = False  # at this instant, a bound has jumped past its state
     touched_count: Unsaved = 0
 
 

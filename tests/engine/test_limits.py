@@ -6,7 +6,7 @@ import pytest
 
 import gridoxide
 from gridoxide.formats import read_dyr
-from small_grids import GENROU, event, fault, one_machine, write_study
+from small_grids import GENROU, event, fault, one_machine, radial, sampled, write_study
 
 
 def test_no_excess_at_or_downstream_of_a_limit_through_a_close_fault(tmp_path, reference):
@@ -87,3 +87,56 @@ def test_a_limit_that_the_start_violates_is_widened_and_reported(tmp_path):
     assert valve[result.t <= 1] == pytest.approx(0.8, abs=1e-12)
     assert valve.min() < 0.79
     assert valve.max() < 0.8 + 1e-12
+
+
+def ceiling_study(folder, **tables):
+    """A load's own integrator climbs in a fault, under a ceiling that falls as voltage returns."""
+    (folder / "ceiling.py").write_text(
+        "from gridoxide.modelling import LoadModel, Parameter\n"
+        "class Ceiling(LoadModel):\n"
+        '    """A fixed admittance, beside an integrator."""\n'
+        '    k = Parameter("gain")\n'
+        '    top = Parameter("ceiling at no voltage")\n'
+        "    def equations(self, wires):\n"
+        "        share = wires.vt / wires.start_vm\n"
+        "        limits = -9.0, self.top - share\n"
+        '        self.integrate("x", self.k * (0.5 - share), limits=limits, starts_at=0.0)\n'
+        "        wires.draw_admittance(wires.start_p / wires.start_vm**2,\n"
+        "                              -wires.start_q / wires.start_vm**2)\n"
+    )
+    return radial(
+        folder,
+        "3 'CEILING' 1 20 1.5 /",
+        grid={"model_files": ["ceiling.py"]},
+        event=fault("bus_3", 0.0, 0.2),
+        interface={"outputs": ["load_3_1.ceiling.x"]},
+        **tables,
+    )
+
+
+@pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
+def test_a_state_leaves_at_once_from_a_bound_that_has_jumped_past_it(tmp_path, method):
+    simulation = gridoxide.Simulation(ceiling_study(tmp_path, solver={"method": method}))
+    simulation.advance_to(0.199)
+    assert simulation.get("load_3_1.ceiling.x") == pytest.approx(1.5, abs=1e-4)
+    simulation.advance_to(0.2)
+    saved, times = simulation.snapshot(), np.array([0.205, 0.21, 0.3])
+    first = sampled(simulation, ["load_3_1.ceiling.x"], times)
+    assert first[:, 0] == pytest.approx(0.5 - 10 * (times - 0.2), abs=1e-6)
+    simulation.restore(saved)
+    assert (sampled(simulation, ["load_3_1.ceiling.x"], times) == first).all()
+
+
+def test_a_bound_that_jumps_and_returns_within_an_instant_leaves_no_mark(tmp_path):
+    simulation = gridoxide.Simulation(ceiling_study(tmp_path))
+    simulation.advance_to(0.2)
+    assert simulation.get("load_3_1.ceiling.x") == pytest.approx(0.5, abs=1e-6)
+    simulation.set("bus_3.faulted", True)
+    simulation.advance_to(0.205)
+    assert simulation.get("load_3_1.ceiling.x") == pytest.approx(1.5, abs=1e-4)
+
+
+def test_such_a_state_takes_the_derivatives_of_that_bound(tmp_path):
+    names = ["load_3_1.ceiling.top", "load_3_1.ceiling.k", "event_2.t"]
+    found = gridoxide.sensitivities(ceiling_study(tmp_path, solver={"end": 0.3}), names)
+    assert found.derivatives[-1, 0] == pytest.approx([1.0, -0.05, 10.0], rel=1e-5)

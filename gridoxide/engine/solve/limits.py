@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gridoxide.engine.following import OVERTAKEN, SETTLED, tell
 from gridoxide.engine.solve.newton import converge
 from gridoxide.engine.solve.sweeps import old_rates
 from gridoxide.engine.state import DONE, Engine
@@ -59,13 +60,49 @@ def _is_latched(engine: Engine, row: int) -> bool:
 def release_turned(engine: Engine) -> None:
     """At an instant, free the states on a limit that are now pulled back inside it."""
     limits, devices = engine.limits, engine.devices
+    limits.is_overtaken = False
     for limit in range(len(limits.side)):
-        position, slot = limits.position[limit], limits.bounds_slot[limit]
-        side, pull = devices.data[limits.side_slot[limit]], devices.bounds[slot + 2 * LANES]
-        if side * pull < 0:
-            bound = devices.bounds[slot + LANES if side > 0 else slot]
-            if abs(devices.x[position] - bound) <= MARGIN:
+        side = devices.data[limits.side_slot[limit]]
+        if side:
+            position, pull = limits.position[limit], _pull(engine, limit)
+            excess = side * (devices.x[position] - _bound(engine, limit, side))
+            limits.is_overtaken |= excess > engine.options.tolerance
+            if side * pull < 0 and abs(excess) <= MARGIN:
                 devices.data[limits.side_slot[limit]], devices.rates[position] = 0.0, pull
+
+
+@compiled
+def move_overtaken(engine: Engine) -> None:
+    """Put each state whose bound has jumped past it on that bound, from which it may then leave.
+
+    This waits until the next step begins. An instant may be solved several times, as a partner's
+    answers come in, and only the last solution's bounds may leave a mark.
+    """
+    limits, devices, equations = engine.limits, engine.devices, engine.equations
+    limits.is_overtaken = False
+    for limit in range(len(limits.side)):
+        side, position = limits.side[limit], limits.position[limit]
+        bound, pull = _bound(engine, limit, side), _pull(engine, limit)
+        if side * (devices.x[position] - bound) > engine.options.tolerance:
+            tell(engine, OVERTAKEN, position)
+            is_free = side * pull < 0
+            devices.x[position] = equations.start[position] = bound
+            devices.rates[position] = equations.start_rates[position] = pull if is_free else 0.0
+            devices.data[limits.side_slot[limit]] = 0.0 if is_free else side
+    accept_limits(engine)
+    tell(engine, SETTLED, 0)
+
+
+@compiled
+def _bound(engine: Engine, limit: int, side: float) -> float:
+    slot = engine.limits.bounds_slot[limit]
+    return float(engine.devices.bounds[slot + LANES if side > 0 else slot])
+
+
+@compiled
+def _pull(engine: Engine, limit: int) -> float:
+    """The rate that the state would have if it were free."""
+    return float(engine.devices.bounds[engine.limits.bounds_slot[limit] + 2 * LANES])
 
 
 @compiled

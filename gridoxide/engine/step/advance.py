@@ -7,6 +7,7 @@ from gridoxide.engine.following import SETTLED, tell
 from gridoxide.engine.grid.network import rebuild
 from gridoxide.engine.ports.thevenin import measure_impedances
 from gridoxide.engine.readout.rows import record_row
+from gridoxide.engine.solve.limits import move_overtaken
 from gridoxide.engine.solve.point import abandon, accept, try_instant
 from gridoxide.engine.solve.small_changes import learn_change
 from gridoxide.engine.solve.sweeps import largest_change
@@ -46,6 +47,8 @@ def run_until(engine: Engine, target: float, most_steps: int, cautious: int) -> 
         full = journal.row_count + engine.options.rows_per_step > journal.row_capacity > 0
         if full or journal.notice_count > 0 or taken == most_steps:
             break
+        if engine.limits.is_overtaken:
+            move_overtaken(engine)
         adapts = engine.adaptive.accuracy > 0
         status = step_adaptive(engine, target) if adapts else step_fixed(engine, target)
         if status != DONE:

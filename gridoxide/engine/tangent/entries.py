@@ -97,6 +97,11 @@ def follow(engine: Engine, moment: int, follower: Follower, index: int) -> int:
     elif moment == following.SETTLED:
         for number in range(follower.count):
             find_rates(engine, follower, number)
+    elif moment == following.OVERTAKEN:
+        # A latched state's rate is its distance from the bound.
+        for number in range(follower.count):
+            devices = column(engine, follower, number).devices
+            devices.x[index] += devices.rates[index]
     elif moment == following.DAMPING:
         follow_damping(engine, follower)
     elif moment == following.WRITE:
