@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import compress
 
 from gridoxide.devices.learned_limits import Limited
 from gridoxide.language import Parameter, Wiring
@@ -41,6 +42,7 @@ class Learned(Limited):
         ("trips", 4),
         lambda rows: rows[:, 2:] > 0,
     )
+    whole = ArrayParameter("1 for a trip that leaves no power", ("trips",), optional=True)
     mixes = ArrayParameter("the sets of trips that happened in training", ("mixes", "trips"))
     starts = ArrayParameter(
         "the lowest and highest starting MW in training, of one sign",
@@ -61,6 +63,9 @@ class Learned(Limited):
         """P and Q over `vm`², with the sign and the base of those at the `start`."""
         self.check_training(wires)
         is_running = both(wires.online, vm > _LIVE)
+        has_run = self.remember("_has_run", either(self.variable("_has_run"), wires.online))
+        # Behind its open breaker it is dead. One that starts so waits, as it was, to be connected.
+        vm = where(wires.online, vm, where(has_run, 0.0, wires.start_vm))
         inputs, at_rest, beyond = self._inputs(wires, vm, is_running)
         latches, is_unsure = self._tripped(wires, vm, is_running)
         inputs += latches
@@ -79,6 +84,9 @@ class Learned(Limited):
         p, q = start
         p_size, q_size = (self.ease * each / base_mva for each in self._sizes(p * base_mva))
         per_square = 1 / wires.start_vm**2
+        # The network would take off only what the device gave in training, at another start.
+        for latch in compress(latches, self.whole):
+            per_square *= 1 - latch
         return (p + p_size * dp) * per_square, (q + q_size * dq) * per_square
 
     def _sizes(self, p: Expr) -> tuple[Expr, Expr]:

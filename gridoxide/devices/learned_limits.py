@@ -46,9 +46,11 @@ class Limited(DeviceModel):
         """1 once a sag, a swell or the time after one has outlasted the recordings."""
         has_overstayed = has_outrun = 0.0
         for number, (share, time) in enumerate(self.stays.tolist()):
-            is_beyond = both(is_running, (share - 1) * (vm - share * wires.start_vm) > 0)
+            is_beyond = (share - 1) * (vm - share * wires.start_vm) > 0
             latch = self.timed_latch(f"_stay_{number}", is_beyond, _LONGER * time)
             has_overstayed = maximum(has_overstayed, latch)
+        # An outage is a sag too, but it matters only to a device that comes back.
+        has_overstayed *= is_running
         self._warn_once(
             "_stay",
             has_overstayed,

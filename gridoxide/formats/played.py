@@ -8,6 +8,7 @@ import numpy as np
 
 from gridoxide.errors import InputError, listing
 from gridoxide.formats.disturbance import Samples, edges, lone_times, long_gaps, noise_of, onset
+from gridoxide.formats.measures import unwrapped
 from gridoxide.formats.recording import Recording
 
 UNITS = {"vm": "pu", "va": "rad", "freq": "Hz", "p": "MW", "q": "Mvar"}
@@ -18,6 +19,7 @@ _FIRST_SIGN = 1e-3  # of a signal's largest move
 _STEADY_SHARE = 0.8  # of the time until then; in the rest, a move may hide in the noise
 _RARE = 0.05  # a share of the frames
 _STRAY = 8.0  # times the median distance from the median
+_FAINT, _FAINT_NOISES = 0.01, 5.0  # pu, and times the noise, below which a voltage has no angle
 _LEAST_STEADY = 0.2  # s
 _LEAST_OFFSET, _NOTABLE_OFFSET = 1e-3, 0.05  # Hz
 
@@ -64,6 +66,8 @@ def played_from(
     """`columns` names the column for each of `UNITS` that is recorded."""
     times, name = recording.times, recording.source
     read = {key: recording.column(at, UNITS[key], base_kv=base_kv) for key, at in columns.items()}
+    if "va" in read:
+        read["va"] = _across_outages(times, read["vm"], read["va"])
     watched = [_rate(times, each) if key == "va" else each for key, each in read.items()]
     until = min(onset(times, watched, _FIRST_SIGN), times[-1])
     is_steady = times < times[0] + _STEADY_SHARE * (until - times[0])
@@ -131,6 +135,16 @@ def doubt_samples(
                 f"{name}, column '{column}': samples lie far from both neighbours, at "
                 f"{listing(lone)} s. If those frames are bad, blank their cells."
             )
+
+
+def _across_outages(times: Samples, vm: Samples, angle: Samples) -> Samples:
+    """Near zero volts a recorded angle is noise, which would unwrap into whole turns."""
+    is_noise = vm < max(_FAINT, _FAINT_NOISES * noise_of(vm))
+    is_sound = ~is_noise & ~np.isnan(angle)
+    if not (is_noise.any() and is_sound.any()):
+        return angle
+    sound = unwrapped(times, np.where(is_sound, angle, np.nan))
+    return np.where(is_noise, np.interp(times, times[is_sound], sound[is_sound]), sound)
 
 
 def _level(values: Samples, is_steady: np.ndarray) -> float:

@@ -28,6 +28,7 @@ class ArrayParameter:
     description: str
     shape: tuple[int | str, ...]
     check: Callable[[Values], Any] | None = None  # true, or all true, of an array that will do
+    optional: bool = False  # a file may lack it, and it is then all zeros
 
     def __get__(self, model: object, owner: type) -> Any:
         """A model that has its weights is a subclass, in which the array hides this."""
@@ -46,7 +47,7 @@ def dense(weights: ArrayLike, inputs: Sequence[Expr], bias: ArrayLike = 0.0) -> 
     if matrix.ndim != 2 or matrix.shape[1] != len(inputs):
         raise ValueError(f"weights of shape {matrix.shape} cannot multiply {len(inputs)} inputs")
     offsets = np.broadcast_to(np.asarray(bias, np.float64), len(matrix)).tolist()
-    sums = _product(matrix)(column(inputs)).nonzeros() if matrix.size else [0.0] * len(matrix)
+    sums = _product(matrix)(column(inputs)).nonzeros() if matrix.any() else [0.0] * len(matrix)
     return [traced(each) + offset for each, offset in zip(sums, offsets, strict=True)]
 
 

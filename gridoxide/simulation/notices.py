@@ -109,6 +109,11 @@ WARNINGS = {
     ),
 }
 
+LATE_PLAYBACK = (
+    "The run starts at t = %.9g s, but the plant starts as it was at the recording's beginning, so "
+    "the playback jumps. Do not trust the results. Start at 0, and set [playback] start instead."
+)
+
 _AT = "at t = %.9g s "
 _CURE = (
     "; the worst equation is %s.\nCheck the data and the last commands near it, or try a smaller "

@@ -26,7 +26,7 @@ from gridoxide.simulation import snapshot
 from gridoxide.simulation.access.reader import Reader
 from gridoxide.simulation.access.values import checked_name, checked_time, checked_value
 from gridoxide.simulation.access.writer import Writer
-from gridoxide.simulation.notices import ENDINGS, collect_notices, failure
+from gridoxide.simulation.notices import ENDINGS, LATE_PLAYBACK, collect_notices, failure
 from gridoxide.simulation.results.overview import Overview
 from gridoxide.simulation.results.recording import Recorder, Sink, StrPath, file_sink
 from gridoxide.simulation.second_thread import with_second_thread
@@ -459,6 +459,8 @@ class Simulation:
         if self._system.study.part:  # events wait for the other parts' equivalent
             self._engine.commands.withheld = True
         report_imbalance(self._system)
+        if time > 0 and self._system.study.playback:
+            self._system.warnings.warn(LATE_PLAYBACK % time)
         self._time, self._status, self._solve_seconds = time, "completed", 0.0
         self._relay_actions = []
         collect_notices(self._system, self._relay_actions)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gridoxide
-from small_grids import fault, radial
+from small_grids import event, fault, radial
 
 
 @pytest.fixture
@@ -78,3 +78,27 @@ def test_a_plant_that_flows_the_other_way_keeps_its_reactive_response(configs, t
         assert q - start_q * share**2 == pytest.approx(
             0.3 * abs(mw) * (share**3 - share**2), rel=0.1
         )
+
+
+@pytest.mark.parametrize(("opens", "closes"), [(0.0, 0.1), (0.1, 0.2), (0.1, 2.0)])
+def test_behind_its_open_breaker_it_is_as_dead_as_on_a_dead_bus(on_a_line, opens, closes):
+    def outage(target):
+        events = [event(t, "set", target, value=t == closes) for t in (opens, closes)]
+        simulation = gridoxide.Simulation(on_a_line(event=events))
+        simulation.advance_to(closes + 0.1)
+        return [simulation.get(f"load_3_1.{each}") for each in signals]
+
+    signals = "learnedload.trip_1", "learnedload.outside", "p"
+    by_breaker = outage("load_3_1.online")
+    assert by_breaker[:2] == [1, closes > 1]
+    assert by_breaker == pytest.approx(outage("branch_2_3_1.closed"), abs=1e-4)
+
+
+def test_one_that_starts_off_is_untripped_when_it_is_connected(on_a_line):
+    simulation = gridoxide.Simulation(on_a_line())
+    simulation.initialise(values={"load_3_1.online": False})
+    simulation.advance_to(0.5)
+    simulation.set("load_3_1.online", True)
+    simulation.advance_to(0.6)
+    assert simulation.get("load_3_1.learnedload.trip_1") == 0
+    assert simulation.get("load_3_1.p") > 30

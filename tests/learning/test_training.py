@@ -85,6 +85,18 @@ def test_it_finds_a_trip_and_a_recovery_and_the_engine_runs_what_it_trained(tmp_
     assert np.array_equal(second["power_in"], first["power_in"]), "training is seeded"
 
 
+def test_a_whole_trip_leaves_nothing_at_another_voltage_and_power_factor(tmp_path):
+    tables = [sag(*each, trips=False) for each in SAGS]
+    for table, each in zip(tables, SAGS, strict=True):
+        table[sag(*each)[:, 2] != table[:, 2], 2:] = 0.0
+    assert len(learn(tmp_path, *saved(tmp_path, tables), "--rounds=30")["trips"]) == 1
+    model = {"element": "load_3_1", "name": "LEARNEDLOAD", "weights": "learned.npz"}
+    study = radial(tmp_path, model=[model], event=fault("bus_2", 0.1, 0.25, x=0.02))
+    simulation = gridoxide.Simulation(study)
+    simulation.advance_to(0.5)
+    assert simulation.get("load_3_1.p") == simulation.get("load_3_1.q") == 0
+
+
 def test_a_noisy_recording_in_kilovolts_with_gaps_teaches_no_false_trip(tmp_path):
     random, tables = np.random.default_rng(1), [sag(*each, trips=False) for each in SAGS]
     for table in tables:

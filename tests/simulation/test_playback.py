@@ -177,3 +177,16 @@ def test_a_recording_that_starts_at_the_files_own_power(grid, tmp_path):
     table |= dict(zip(("vm", "va", "p", "q"), names, strict=True))
     simulation = Simulation({"grid": grid, "playback": table})
     assert simulation.get("playback.q") == pytest.approx(whole[names[3]].iloc[0], abs=1e-6)
+
+
+def test_the_noise_that_is_a_bolted_faults_angle_slips_no_pole(faulted, tmp_path):
+    whole, study = faulted
+    frame = whole.to_pandas("bus_5.*")
+    is_shorted = frame["bus_5.vm"] < 0.01
+    # A whole turn, which a random angle may well make.
+    frame.loc[is_shorted, "bus_5.va"] += np.linspace(0, 2 * np.pi, is_shorted.sum())
+    frame["bus_5.va"] = np.angle(np.exp(1j * frame["bus_5.va"]))
+    frame.to_csv(file := tmp_path / "turning.csv")
+    played = gridoxide.run(study | {"playback": study["playback"] | {"file": file}})
+    assert played.stability["synchronous"]
+    assert played["gen_1_1.omega"][-1] == pytest.approx(whole["gen_1_1.omega"][-1], abs=1e-6)

@@ -79,8 +79,9 @@ def record_of(
     record.inputs[:, 1:] -= record.start_inputs[1:]
     if not _STARTING_VOLTAGES[0] < (vm := record.start_inputs[0]) < _STARTING_VOLTAGES[1]:
         raise InputError(
-            f"{name} starts at a voltage of {vm:.4g} pu.\nBegin the recording at rest, before the "
-            "event. If the voltage is in kV, write (kV) after its name, and give --base-kv."
+            f"{recording.source}, {columns.vm} starts at a voltage of {vm:.4g} pu.\n"
+            "Begin the recording at rest, before the event. If the voltage is in kV, write (kV) "
+            "after its name, and give --base-kv."
         )
     if abs(record.start_powers[0]) <= _LEAST_POWER * np.hypot(*record.powers.T).max():
         raise InputError(
@@ -93,7 +94,10 @@ def record_of(
             "Begin the recording 0.1 s or more before the event."
         )
     if not _USUAL_VOLTAGES[0] < vm < _USUAL_VOLTAGES[1]:
-        warn(f"{name} starts at {vm:.2f} pu, which is taken for rest. Begin before the event.")
+        warn(
+            f"{recording.source}, {columns.vm} starts at {vm:.2f} pu, which is taken for rest. "
+            "Begin before the event."
+        )
     return record
 
 

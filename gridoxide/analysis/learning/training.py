@@ -10,7 +10,7 @@ from scipy.optimize import least_squares
 from gridoxide.analysis.learning.coverage import stays, time_after_event
 from gridoxide.analysis.learning.network import Network
 from gridoxide.analysis.learning.samples import Record, Samples
-from gridoxide.analysis.learning.trips import MARGIN, Found, find_trips, tripped
+from gridoxide.analysis.learning.trips import MARGIN, Found, find_trips, tripped, whole_trips
 from gridoxide.errors import InputError
 from gridoxide.language.trace import Values
 
@@ -70,6 +70,7 @@ class Trained:
         self.arrays = network.arrays(self.weights) | {
             "trips": np.reshape(self._trips, (-1, 3)),
             "edges": np.reshape([each.edges for each in self.found], (-1, 4)),
+            "whole": whole_trips(samples, self._trips),
             "mixes": np.unique(tripped(samples, self._trips), axis=0),
             "reach": np.c_[samples.target.min(axis=0), samples.target.max(axis=0)],
             "stays": stays(samples),

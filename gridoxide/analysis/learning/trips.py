@@ -51,6 +51,19 @@ def tripped(samples: Samples, trips: Sequence[Trip]) -> Values:
     return columns
 
 
+def whole_trips(samples: Samples, trips: Sequence[Trip]) -> Values:
+    """1 for each after which no recording has any power to speak of."""
+    whole = np.ones(len(trips))
+    for number, has_tripped in enumerate(tripped(samples, trips).T > 0):
+        for record, span in zip(samples.records, samples.spans, strict=True):
+            # In the sag itself, any device draws little.
+            left = record.powers[has_tripped[span] & (samples.squares[span, 0] > 0.5)]
+            most = _LEAST_CHANGE * np.hypot(*record.start_powers)
+            whole[number] *= not len(left) or np.hypot(*np.median(left, axis=0)) < most
+        whole[number] *= (has_tripped & (samples.squares[:, 0] > 0.5)).any()
+    return whole
+
+
 def find_trips(samples: Samples, most: int) -> list[Found]:
     """The one that explains most first, while any explains much.
 

@@ -12,6 +12,10 @@ from gridoxide.network.grid import IndexArray
 
 _REACTANCE = 1e-6  # pu, as of a bolted fault. With none, the fixed pivots would meet a zero.
 _SPEED_LAG = 0.05  # s; between samples, the angle's rate is mostly noise
+_ENDED = (
+    "its recording has ended. Voltage and angle are held from here, so the frequency jumps to "
+    "nominal. Stop sooner, or give a longer recording"
+)
 
 
 class RecordedSource(Wiring):
@@ -31,6 +35,7 @@ class RecordedSource(Wiring):
         self.initially(nominal)
         size = self.input("vm", self.start_vm) + self.input("dvm")
         self.delta = played = self.input("va", self.start_angle, "rad")
+        self.warn_when("_ended", self.input("ended", unit="") - 0.5, _ENDED)
         rate = (played - self.variable("_lagged")) / _SPEED_LAG
         self.integrate("_lagged", rate)
         self.omega, angle = 1 + rate / self.base_speed, nominal + played

@@ -5,7 +5,15 @@ import json
 import numpy as np
 
 from gridoxide.engine.watch.tables import RUNNING
-from gridoxide.simulation.notices import ENDINGS, FAILURES, SUBJECTS, WARNINGS, is_timed, names_of
+from gridoxide.simulation.notices import (
+    ENDINGS,
+    FAILURES,
+    LATE_PLAYBACK,
+    SUBJECTS,
+    WARNINGS,
+    is_timed,
+    names_of,
+)
 from gridoxide.system.system import System
 
 
@@ -38,3 +46,5 @@ class Messages:
             f"#define FIRST_FAILURE {first_failure}\n#define WARNED_FLAGS {flags}\n"
             f"#define WATCH_RUNNING {RUNNING}\n#define ENDING_FORMATS {{{endings}}}\n"
         )
+        if system.study.playback:
+            self.header += f"#define LATE_START_FORMAT {json.dumps(LATE_PLAYBACK)}\n"

@@ -1,5 +1,6 @@
 """Gives a model the arrays of its weights file."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -31,12 +32,14 @@ def with_weights(
         raise InputError(
             f"{path.name} holds weights for {meant_for}, not {name}. Change the name or the file."
         )
-    if missing := [each for each in declared if each not in arrays]:
+    if missing := [each for each, own in declared.items() if not (each in arrays or own.optional)]:
         raise InputError(
             f"{path.name} lacks {listing(missing)}, which {name} needs. Name that model's own file."
         )
     sizes: dict[str, int] = {}
     for key, parameter in declared.items():
+        if key not in arrays:
+            arrays[key] = np.zeros(_shape(parameter, [0] * len(parameter.shape), sizes))
         if objection := _objection(parameter, arrays[key], sizes):
             raise InputError(
                 f"{path.name}: '{key}' ({parameter.description}) {objection}. "
@@ -48,17 +51,20 @@ def with_weights(
     return _subclass(base, tuple((k, arrays[k].shape, arrays[k].tobytes()) for k in declared))
 
 
-def _objection(parameter: ArrayParameter, array: Values, sizes: dict[str, int]) -> str:
-    """`sizes` gains the names that this array is the first to use."""
-    if array.ndim != len(parameter.shape):
-        return f"has {array.ndim} dimensions, but needs {len(parameter.shape)}"
-    needed = tuple(
+def _shape(parameter: ArrayParameter, own: Sequence[int], sizes: dict[str, int]) -> tuple[int, ...]:
+    """`sizes` gains the names that this array is the first to use, from its `own` shape."""
+    return tuple(
         sum(sizes.setdefault(name.strip(), found) for name in size.split("+"))
         if isinstance(size, str)
         else size
-        for size, found in zip(parameter.shape, array.shape, strict=True)
+        for size, found in zip(parameter.shape, own, strict=True)
     )
-    if array.shape != needed:
+
+
+def _objection(parameter: ArrayParameter, array: Values, sizes: dict[str, int]) -> str:
+    if array.ndim != len(parameter.shape):
+        return f"has {array.ndim} dimensions, but needs {len(parameter.shape)}"
+    if array.shape != (needed := _shape(parameter, array.shape, sizes)):
         return f"has the shape {array.shape}, but needs {needed}"
     if parameter.check and not np.all(parameter.check(array)):
         return "does not fit that description"

@@ -11,16 +11,23 @@ from gridoxide.errors import InputError
 from gridoxide.formats.tokens import shown
 from gridoxide.language.trace import Values
 
+_STEPS_PAST_END = 2  # of a recording, at which that is reported; a run may round its end up
+
 
 def profile_table(case: Case, signals: Signals, drivers: dict[int, str]) -> Profiles:
     """`drivers` names what holds each input already."""
     drivers, points = dict(drivers), [np.empty((0, 5))]
     if played := case.played:
-        for name, values in (("playback.vm", played.vm), ("playback.va", played.va)):
+        ended = played.times[-1:] + _STEPS_PAST_END * case.study.solver.step
+        for name, times, values in (
+            ("playback.vm", played.times, played.vm),
+            ("playback.va", played.times, played.va),
+            ("playback.ended", ended, np.ones(1)),
+        ):
             target = signals.resolve(name, "input")
             if driver := drivers.get(target.index_):
                 raise InputError(f"{name} follows its recording, but is also set by {driver}.")
-            points.append(_points(target, played.times, values, interpolate=True))
+            points.append(_points(target, times, values, interpolate=True))
             drivers[target.index_] = "[playback]"
     for profile in case.study.profiles:
         from gridoxide.formats.profile import read_profile

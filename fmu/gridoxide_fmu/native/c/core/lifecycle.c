@@ -103,6 +103,9 @@ static void warn_of_first_steps(Instance *self) {
 bool exit_initialisation(Instance *self, const char *call) {
     if (!is_allowed(self, call, CALL_EXIT_INITIALISATION) || !refresh_outputs(self)) return false;
     warn_of_first_steps(self);
+#ifdef LATE_START_FORMAT
+    if (self->progress.start_time > 0) warn(self, LATE_START_FORMAT, self->progress.start_time);
+#endif
     self->progress.mode = self->uses_event_mode ? MODE_IN_EVENT : MODE_RUNNING;
     self->has_outputs = !FEED_THROUGH;
     return true;
