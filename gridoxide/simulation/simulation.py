@@ -59,7 +59,7 @@ class Simulation:
     ):
         """With `stops_at_end`, an event after the study's end gets a warning."""
         began = perf_counter()
-        loaded = study if isinstance(study, Study) else load_study(study, overrides)
+        loaded = load_study(study, overrides)
         self._system = system = System(loaded)
         if stops_at_end:
             system.script.warn_of_late_events(system.warnings)

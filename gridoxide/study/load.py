@@ -43,8 +43,11 @@ def read_draft(source: StudySource, assignments: Sequence[str] = ()) -> Draft:
     return Draft(tables, Origin(path, (*made, *(assign(tables, each) for each in assignments))))
 
 
-def load_study(source: StudySource, overrides: Mapping[str, Any] | None = None) -> Study:
+def load_study(source: StudySource | Study, overrides: Mapping[str, Any] | None = None) -> Study:
     """Read and check a study. An InputError lists all of its problems, one on each line."""
+    if isinstance(source, Study):
+        assert not overrides, "a study that is checked takes no more changes"
+        return source
     draft = read_draft(source)
     written, origin = draft.tables, draft.origin
     if overrides:

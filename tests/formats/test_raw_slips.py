@@ -138,3 +138,16 @@ def test_a_whole_file_of_another_version_is_read_as_that(tmp_path, stated):
     case = read_edited(tmp_path, "100.0, 33", f"100.0, {stated}")
     assert case.warning("fit RAW version 33")
     assert case.grid.buses.shunt[1] == 0.5j
+
+
+@pytest.mark.parametrize(
+    ("version", "records", "field"),
+    [
+        (29, {"switched": "2,1,1.05,0.95,0,12.0,3,6.0"}, "RMIDNT"),
+        (33, {"switched": "2,1,0,1,1.05,0.95,0,100.0,12.0,3,6.0"}, "RMIDNT"),
+        (36, {"branches": f"1,2,'1',0,0.1,0,'',{'0,' * 16}1,1,0.0,1,1.0"}, "BP"),
+    ],
+)
+def test_a_field_that_is_left_out_does_not_shift_the_rest(tmp_path, version, records, field):
+    with pytest.raises(InputError, match=f"line \\d+: .* seems to lack {field}"):
+        write_case(tmp_path, version, **records)

@@ -74,7 +74,7 @@ def optimise(
 ) -> Optimum:
     """Choose fields and input profiles, each within its bounds, to minimise the integral of
     `cost` over the run while the outputs keep their `limits`."""
-    loaded = study if isinstance(study, Study) else load_study(study)
+    loaded = load_study(study)
     for name, given in {"parameters": parameters, "profiles": profiles, "limits": limits}.items():
         if not isinstance(given or {}, Mapping):
             raise InputError(f'{name} is a dictionary, such as {{"NAME": (0.0, 1.0)}}.')

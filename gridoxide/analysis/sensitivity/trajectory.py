@@ -46,7 +46,7 @@ class Derivation:
         outputs: Sequence[str] | str | None,
         more: Sequence[Chosen] = (),
     ):
-        loaded = study if isinstance(study, Study) else load_study(study)
+        loaded = load_study(study)
         if not (patterns or more):
             raise InputError('name a parameter, such as "gen_1_1.sexs.k" or "event_2.t".')
         fields = (each.partition(".")[2].lower() for each in patterns if each.count(".") == 2)

@@ -130,6 +130,11 @@ def _add_line(
     if not impedance.real and abs(reactance) <= threshold and not saved_apart:
         impedance = 0j
     if record.code("BP", 0, range(2)):
+        if "." in record.text("MET"):  # LEN has moved up, and what reads as BP is MET
+            raise record.error(
+                "the branch record seems to lack BP, which follows ST from version 36 on",
+                "Add it, as 0 for a branch that is not bypassed, or correct the header's version",
+            )
         builder.note("bypassed branches have no impedance", names[0])
         impedance = 0j
     charging = 0.5j * record.real("B", 0.0)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gridoxide.errors import InputError
 from gridoxide.formats.builder import GridBuilder
 from gridoxide.formats.raw.record import Record
+from gridoxide.formats.tokens import to_number
 from gridoxide.network.grid import SHUNT_BLOCKS, ShuntControl
 
 _LOCKED, _DISCRETE, _CONTINUOUS = range(3)  # MODSW. The higher codes control reactive powers.
@@ -12,6 +13,11 @@ _LOCKED, _DISCRETE, _CONTINUOUS = range(3)  # MODSW. The higher codes control re
 
 def add_shunt_control(builder: GridBuilder, record: Record) -> None:
     """For the shunt just added. Few studies use these fields, so a wrong one is only noted."""
+    if to_number(record.text("RMIDNT")) is not None and "." in record.text("N1"):
+        raise record.error(
+            "the switched shunt record seems to lack RMIDNT, so that BINIT would be misread",
+            f"Add it, as ' ', in {record.field_label('RMIDNT')}",
+        )
     mode = record.tag("MODSW", _DISCRETE)
     control = ShuntControl(record.where, mode != _LOCKED, is_continuous=mode == _CONTINUOUS)
     try:
