@@ -1,9 +1,9 @@
 """The kinds of device. Their order is that of the signals, and one may ask those before it."""
 
 from gridoxide.devices.boundary.cut import SharedBuses
-from gridoxide.devices.boundary.kind import Boundaries
 from gridoxide.devices.boundary.playback import Playback
-from gridoxide.devices.boundary.stiff import StiffPartners
+from gridoxide.devices.boundary.ports import Ports
+from gridoxide.devices.boundary.stiff import Boundaries
 from gridoxide.devices.branch.kind import Branches
 from gridoxide.devices.controller.kind import Controllers
 from gridoxide.devices.dc_link.kind import TwoTerminalLinks, VscLinks
@@ -18,8 +18,8 @@ KINDS: tuple[type[Kind], ...] = (
     TwoTerminalLinks,  # links come ahead of the loads, some of which they take over
     VscLinks,
     Loads,
+    Ports,
     Boundaries,
-    StiffPartners,
     SharedBuses,
     Playback,
     Branches,

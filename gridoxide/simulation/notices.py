@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gridoxide.devices.boundary.kind import Boundaries
+from gridoxide.devices.boundary.ports import Ports
 from gridoxide.engine import state
 from gridoxide.engine.readout import journal
 from gridoxide.engine.watch.tables import BLACKOUT, LOST_SYNCHRONISM
@@ -219,7 +219,7 @@ def names_of(system: System, subject: str) -> Sequence[str]:
     return {
         "bus": system.grid.buses.name,
         "command": system.script.labels,
-        "port": system.case.kind(Boundaries).names,
+        "port": system.case.kind(Ports).names,
         "branch": system.grid.branches.name,
     }[subject]
 

@@ -9,8 +9,8 @@ import numpy as np
 from gridoxide.assembly import LinearSystem, Pattern, plan_factors
 from gridoxide.assembly.pattern import joined
 from gridoxide.devices.boundary.cut import SharedBuses
-from gridoxide.devices.boundary.kind import Boundaries
-from gridoxide.devices.boundary.stiff import StiffPartners
+from gridoxide.devices.boundary.ports import Ports
+from gridoxide.devices.boundary.stiff import Boundaries
 from gridoxide.devices.branch.kind import Branches
 from gridoxide.devices.group import Group
 from gridoxide.devices.kind import Case
@@ -145,8 +145,8 @@ def build_engine(
         fixed_outputs=np.zeros(tables.constant_count),
         events=script.event_table(),
         profiles=profiles,
-        ports=case.kind(Boundaries).table(),
-        boundaries=case.kind(StiffPartners).table(),
+        ports=case.kind(Ports).table(),
+        boundaries=case.kind(Boundaries).table(),
         areas=area_table(study, grid),
         inputs=inputs,
         ramps=state.Ramps(

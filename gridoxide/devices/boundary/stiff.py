@@ -80,7 +80,7 @@ class PartnerSource(Wiring):
         return given + (turned - origin)
 
 
-class StiffPartners(Partners):
+class Boundaries(Partners):
     prefix, noun, plural, wiring = "boundary", "boundary", "boundaries", PartnerSource
     name_parts = "NAME"
 

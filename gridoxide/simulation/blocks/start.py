@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gridoxide.devices.boundary.kind import Boundaries
+from gridoxide.devices.boundary.ports import Ports
 from gridoxide.engine import entries
 from gridoxide.engine.events.inputs import is_port
 from gridoxide.errors import InputError, listing
@@ -46,7 +46,7 @@ class JointStart:
         self._declared = engine.inputs.held[self._inputs].copy()
         self._agree()
         # How the signals begin of the ports whose power the power flow has not taken.
-        self._stepping = tuple(f"{name}." for name in system.case.kind(Boundaries).stepping)
+        self._stepping = tuple(f"{name}." for name in system.case.kind(Ports).stepping)
 
     def _fill(self, powers: Mapping[int, float]) -> tuple[PowerFlow, float]:
         system = self._system

@@ -14,8 +14,9 @@ from gridoxide.devices.kind import Case, WiringValues
 from gridoxide.devices.operating import Draft, OperatingPoint
 from gridoxide.devices.signal_tables import SignalTables
 from gridoxide.devices.signals import Family
+from gridoxide.engine import state
 from gridoxide.engine.codes import Target
-from gridoxide.engine.state import Answers, Engine, Exchanges, Ports, Swings
+from gridoxide.engine.state import Answers, Engine, Exchanges, Swings
 from gridoxide.language import scope_of
 from gridoxide.native import Struct
 from gridoxide.network.admittance import as_pairs, sum_by_bus
@@ -26,7 +27,7 @@ _SAME_POWER = 1e-6  # pu
 Table = TypeVar("Table", bound=Struct)
 
 
-class Boundaries(Partners):
+class Ports(Partners):
     prefix, noun, plural, wiring, switch = "port", "port", "ports", PartnerLoad, ""
 
     def __init__(self, case: Case):
@@ -55,14 +56,14 @@ class Boundaries(Partners):
             self._inputs = np.c_[p.indices, q.indices].ravel()
             yield family
 
-    def table(self) -> Ports:
+    def table(self) -> state.Ports:
         study, count = self.case.study, len(self.names)
         keys = [f"{scope_of(0)}{name}_{axis}" for axis in "pq" for name in CURVE]
         periods = {link.name: link.period for link in study.helics.ports}
         for block in study.blocks:
             driven = (name.removeprefix("port_") for name in block.driven if name[:5] == "port_")
             periods |= dict.fromkeys(driven, block.period or study.solver.step)
-        return Ports(
+        return state.Ports(
             bus=joined([self.bus]),
             exponent=joined([self._exponent]),
             knee=self._knee,
