@@ -1,4 +1,4 @@
-"""Makes up for the faults in memory handling of pythonfmu's binary."""
+"""Guards against others' binaries: pythonfmu's handling of memory, and HELICS's C++ runtime."""
 
 import ctypes
 import os
@@ -6,6 +6,8 @@ import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+import casadi
 
 
 def add_references(*objects: object) -> None:
@@ -28,3 +30,13 @@ def finalise_once_at_exit(resources: Path) -> None:
             # ctypes never closes a library, so the handler stays in memory.
             finalise = ctypes.CDLL(str(path), os.RTLD_NOLOAD).finalizePythonInterpreter
             ctypes.CDLL(None).__cxa_atexit(finalise, None, None)
+
+
+def needs_broken_runtime(folder: Path) -> bool:
+    """Whether a library there uses the system's C++ runtime, which HELICS's has spoilt.
+
+    That happens if `helics` is imported first. Streams then read and write no numbers.
+    """
+    if str(casadi.DM(1.5)):
+        return False
+    return any(b"libstdc++.so" in each.read_bytes() for each in folder.rglob("*.so*"))

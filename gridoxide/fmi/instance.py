@@ -22,7 +22,7 @@ from fmpy import fmi2, fmi3
 from fmpy.fmi1 import FMICallException
 
 from gridoxide.errors import GridoxideError, InputError, listing
-from gridoxide.fmi.binary_faults import finalise_once_at_exit
+from gridoxide.fmi.binary_faults import finalise_once_at_exit, needs_broken_runtime
 from gridoxide.fmi.description import Description
 from gridoxide.fmi.helper_libraries import keep_apart, unshare_statics
 from gridoxide.fmi.python_code import ENTRY_FILE, PythonCode
@@ -61,6 +61,12 @@ class Instance:
                 self._folder = folder = Path(mkdtemp(prefix="gridoxide-"))
                 stack.callback(shutil.rmtree, folder, ignore_errors=True)
                 _unpack(description.path, folder)
+                if needs_broken_runtime((folder / self._binary).parent):
+                    raise InputError(
+                        f"{description.path.name} is written in C++, which reads numbers wrongly "
+                        "or hangs in a program that has imported helics first. "
+                        "Put 'import casadi' ahead of 'import helics'."
+                    )
                 if description.is_once_per_process and not is_python:
                     unshare_statics(folder, folder / self._binary)
                 with _loading:

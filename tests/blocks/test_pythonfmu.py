@@ -143,6 +143,25 @@ def test_the_command_ends_cleanly_and_leaves_nothing(example, tmp_path, monkeypa
         assert not list(tmp_path.iterdir())
 
 
+def test_it_runs_in_the_federates_command(example, tmp_path):
+    """That loads HELICS, whose C++ runtime must not come first."""
+    (tmp_path / "own.json").write_text('{"coreType": "inproc", "autobroker": true}')
+    words = "federate", example, "--config", tmp_path / "own.json", "--out", tmp_path / "grid.csv"
+    run(sys.executable, "-m", "gridoxide", *words, "--set", "solver.end=1.2")
+    alone = gridoxide.Simulation(example)
+    alone.advance_to(1.2)
+    found = gridoxide.read_result(tmp_path / "grid.csv")["block_svc.q"][-1]
+    assert found == alone.get("block_svc.q") != 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there do the runtimes clash")
+def test_it_is_refused_where_helics_was_imported_first(example):
+    script = "import helics, gridoxide, sys; gridoxide.Simulation(sys.argv[1])"
+    words = [sys.executable, "-c", script, example]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=60)
+    assert "Put 'import casadi' ahead of 'import helics'" in done.stderr
+
+
 def test_late_imports_and_module_state_belong_to_one_instance(tmp_path, monkeypatch):
     tables = []
     for gain in (1, 2):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import gridoxide
+from block_cases import last_at_each_time
 from threaded_federation import FOR_EVER, alone, federate, impedance, sender
 
 STEP = '[[event]]\nt = 0.04\ntype = "load_step"\ntarget = "bus_9"\np = 200.0\n'
@@ -225,3 +226,30 @@ def test_a_partner_that_never_lets_time_pass(write_study, monkeypatch):
 
     with pytest.raises(gridoxide.GridoxideError, match="time stands still at t = 0 s"):
         federate(write_study('[[helics.endpoint]]\npartners = ["control"]'), nagger)
+
+
+def test_rounds_wait_for_a_partner_that_has_brought_the_instant_forward(write_study):
+    """Its forecast was then still the grid's next exchange, and rounds passed unanswered."""
+    steps = [(round(0.02 * k + 0.0071, 9), 150.0 * (k % 2)) for k in range(1, 14)]
+
+    def feeder(partner):
+        power, load = partner.publication("port"), partner.publication("der/p")
+        voltage = partner.subscription("grid/bus_7.vm")
+        partner.start()
+        for stop, mw in [*steps, (FOR_EVER, 0.0)]:
+            while partner.now < stop - 1e-10:
+                if h.helicsInputIsUpdated(voltage):
+                    answer = 300 * h.helicsInputGetDouble(voltage) ** 2
+                    h.helicsPublicationPublishDouble(power, answer)
+                partner.now = h.helicsFederateRequestTime(partner.federate, stop)
+            if stop < FOR_EVER:
+                h.helicsPublicationPublishDouble(load, mw)
+
+    port = '[[port]]\nname = "a"\nbus = 7\n'
+    iteration = '[helics.iteration]\nwhen = "always"\npartners_iterate = false\ntolerance = 1e-9\n'
+    expected = alone(write_study(**SHORT), [(t, "bus_7.dp", mw) for t, mw in steps])
+    study = write_study(port + DER + '"port_a.p" = "port"\n' + iteration, **SHORT)
+    for _ in range(3):
+        rows = federate(study, feeder, core="zmq").rows
+        found, right = (last_at_each_time(each)[:, 2] for each in (rows, expected))
+        assert found == pytest.approx(right, abs=1e-5)

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from helics.capi import ffi
-
 from gridoxide import GridoxideError
+from gridoxide_federate.broker.library import ffi
 
 SHUT_DOWN = "the federation was shut down"
 

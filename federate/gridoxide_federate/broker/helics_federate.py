@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 from weakref import WeakValueDictionary
 
-from helics.capi import ffi, lib
-
 from gridoxide_federate.broker.c_api import SHUT_DOWN, HelicsError, call, check, text
+from gridoxide_federate.broker.library import ffi, lib
 from gridoxide_federate.config.options import Options
 from gridoxide_federate.timing.timetable import PER_SECOND
 

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from helics.capi import lib
-
 from gridoxide import InputError
+from gridoxide_federate.broker.library import lib
 
 _JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 Kind = type | tuple[type, ...]

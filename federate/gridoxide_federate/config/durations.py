@@ -4,9 +4,8 @@ import json
 from typing import Any
 from uuid import uuid4
 
-from helics.capi import ffi, lib
-
 from gridoxide_federate.broker.c_api import call
+from gridoxide_federate.broker.library import ffi, lib
 
 
 def seconds(written: Any) -> float:

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from helics.capi import lib
-
 from gridoxide import InputError
+from gridoxide_federate.broker.library import lib
 from gridoxide_federate.config.document import Section, normalised
 from gridoxide_federate.config.keys import as_list, vector_name
 from gridoxide_federate.config.tables import Table, Tables

@@ -2,10 +2,9 @@
 
 import json
 
-from helics.capi import lib
-
 from gridoxide import InputError
 from gridoxide_federate.broker.c_api import HelicsError, call
+from gridoxide_federate.broker.library import lib
 from gridoxide_federate.shared.context import Context
 
 

@@ -6,11 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from helics.capi import lib
-
 from gridoxide import InputError, Simulation
 from gridoxide.cli import draft_study
 from gridoxide_federate.broker.c_api import HelicsError
+from gridoxide_federate.broker.library import lib
 from gridoxide_federate.config.core import Core
 from gridoxide_federate.config.document import Section, layers
 from gridoxide_federate.config.durations import seconds

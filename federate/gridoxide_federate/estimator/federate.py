@@ -7,13 +7,12 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 
-from helics.capi import lib
-
 from gridoxide import GridoxideError, InputError
 from gridoxide.overwriting import refuse_overwriting
 from gridoxide.writing import LineFile
 from gridoxide_federate.broker.c_api import SHUT_DOWN, HelicsError, call
 from gridoxide_federate.broker.helics_federate import HelicsFederate, Policy
+from gridoxide_federate.broker.library import lib
 from gridoxide_federate.broker.partners import Partners
 from gridoxide_federate.config.options import Options
 from gridoxide_federate.lifecycle.member import Member

@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable, Collection, Hashable
 from statistics import fmean
 
-from helics.capi import lib
-
 from gridoxide import InputError, Signal
+from gridoxide_federate.broker.library import lib
 from gridoxide_federate.inputs.feeds import Feed
 from gridoxide_federate.inputs.signal_names import adds_up
 

@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from helics.capi import ffi, lib
-
 from gridoxide import Signal
 from gridoxide_federate.broker.c_api import call, text
+from gridoxide_federate.broker.library import ffi, lib
 from gridoxide_federate.config import InputEntry
 from gridoxide_federate.inputs.signal_names import adds_up
 from gridoxide_federate.inputs.wiring import Wiring

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from helics.capi import ffi, lib
 from pydantic_core import to_json
 
 from gridoxide import InputError
 from gridoxide_federate.broker.c_api import HelicsError, call, text
+from gridoxide_federate.broker.library import ffi, lib
 from gridoxide_federate.shared.context import Context
 
 VERSION = 1  # of every message that the grid sends, and of the command log

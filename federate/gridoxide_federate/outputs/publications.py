@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from helics.capi import ffi, lib
 
 from gridoxide import Signal
 from gridoxide_federate.broker.c_api import call, check
+from gridoxide_federate.broker.library import ffi, lib
 from gridoxide_federate.config.keys import vector_name
 from gridoxide_federate.shared.context import Context
 from gridoxide_federate.shared.units import common_unit, stated_units_per

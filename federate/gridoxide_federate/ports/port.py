@@ -4,10 +4,9 @@ import cmath
 import math
 from typing import Any
 
-from helics.capi import lib
-
 from gridoxide import InputError
 from gridoxide_federate.broker.c_api import call
+from gridoxide_federate.broker.library import lib
 from gridoxide_federate.inputs.feeds import Feed
 from gridoxide_federate.outputs.publications import Outputs, register_publication
 from gridoxide_federate.ports.shares import HOLDS, Shares

@@ -38,6 +38,7 @@ class Clock:
         self.granted = 0  # HELICS's time: the grid's own, plus what answers have taken
         self.has_sent = False  # anything, since the grid last gathered answers
         self._is_flushed, self._deadline = True, 0
+        self._is_cut_short = False  # a partner has brought this instant forward
         self._restrictive_for_answers = self._restrictive_between = self._steps_by_one_ns = False
         self._delay = 0  # the output delay that the grid declares
 
@@ -83,6 +84,7 @@ class Clock:
             )
             self._make_request(self._helics.request_time, instant - delay)
         reached = self.granted if self.granted < instant - SAME_INSTANT else instant
+        self._is_cut_short = reached < instant
         self.pass_to(min(reached + 1, instant))
         return reached
 
@@ -135,10 +137,13 @@ class Clock:
         self._note_grant(self._supervisor.wait_for(request, instant / PER_SECOND), instant)
 
     def _flush(self) -> None:
-        """If a request will trust forecasts, stale ones are flushed first."""
-        if not (
-            self._restrictive_for_answers or self._is_flushed or self._partners.broker_keeps_time
-        ):
+        """If a request will trust forecasts, stale ones are flushed first.
+
+        Even a restrictive one does so after a request was cut short: the partner that did it may
+        still forecast the time which the grid had asked for.
+        """
+        trusts = self._is_cut_short or not self._restrictive_for_answers
+        if trusts and not (self._is_flushed or self._partners.broker_keeps_time):
             self._supervisor.wait_for(self._supervisor.briefly, self._partners.flush)
             self._is_flushed = True
 
