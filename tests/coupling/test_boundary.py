@@ -171,6 +171,7 @@ def test_a_partner_in_place_of_the_only_unit_energises_the_grid(tmp_path):
     simulation.advance_to(2.0)
     assert simulation.get("bus_2.vm") == pytest.approx(0.9 * start)
     assert simulation.get("bus_2.freq") == pytest.approx(59.0, abs=1e-4)
+    assert simulation.summary()["stability"]["frequency_nadir"] == pytest.approx(59.0)
     simulation.set("boundary_a.online", False)
     assert simulation.get("bus_2.vm") == 0
     simulation.rollback()
@@ -249,3 +250,32 @@ def test_the_frequency_offered_is_that_of_its_own_island(configs):
     assert grid.reader("boundary_west.our_freq", "boundary_east.our_freq")() == pytest.approx(
         expected
     )
+
+
+@pytest.fixture
+def partnered(configs):
+    tables = {"event": [], "boundary": [{"name": "a", "bus": 9, "p": 300.0, "x": 0.1}]}
+    return gridoxide.Simulation(configs / "kundur/fault.toml", tables)
+
+
+def test_a_partner_that_has_opened_its_breaker_may_drift_away(partnered):
+    partnered.set("boundary_a.their_x", 1e6)
+    partnered.set("boundary_a.their_freq", 63.0)
+    partnered.advance_to(1.0)
+    assert partnered.summary()["stability"]["synchronous"]
+    assert partnered.warnings == []
+
+
+@pytest.mark.parametrize(("name", "value"), [("e", -1), ("x", 0), ("r", -0.05), ("freq", 0)])
+def test_an_unphysical_value_is_named(partnered, name, value):
+    partnered.set(f"boundary_a.their_{name}", value)
+    partnered.advance_to(0.005)
+    assert any("boundary_a: " in each and f"their_{name}" in each for each in partnered.warnings)
+
+
+def test_a_partner_that_starts_off_line_leaves_a_flat_start_without_its_load(partnered):
+    partnered.initialise(values={"boundary_a.online": False})
+    start = partnered.get("bus_7.vm")
+    partnered.advance_to(1.0)
+    assert partnered.get("bus_7.vm") == pytest.approx(start, abs=1e-8)
+    assert partnered.get("system.p_load") == pytest.approx(967 + 1767 - 300, abs=1e-4)

@@ -249,7 +249,9 @@ def test_rounds_wait_for_a_partner_that_has_brought_the_instant_forward(write_st
     iteration = '[helics.iteration]\nwhen = "always"\npartners_iterate = false\ntolerance = 1e-9\n'
     expected = alone(write_study(**SHORT), [(t, "bus_7.dp", mw) for t, mw in steps])
     study = write_study(port + DER + '"port_a.p" = "port"\n' + iteration, **SHORT)
-    for _ in range(3):
-        rows = federate(study, feeder, core="zmq").rows
-        found, right = (last_at_each_time(each)[:, 2] for each in (rows, expected))
-        assert found == pytest.approx(right, abs=1e-5)
+    first, *others = (federate(study, feeder, core="zmq") for _ in range(4))
+    found, right = (last_at_each_time(each)[:, 2] for each in (first.rows, expected))
+    assert found == pytest.approx(right, abs=1e-5)
+    for other in others:
+        assert other.summary["iteration"] == first.summary["iteration"]
+        assert np.array_equal(other.rows, first.rows)

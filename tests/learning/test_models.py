@@ -158,6 +158,17 @@ print(simulation.get("load_3_1.neuralload.x"))"""
     assert float(done.stdout) == simulation.get("load_3_1.neuralload.x") != 0
 
 
+def test_a_layer_of_zeros_passes_nothing(configs, tmp_path):
+    page = (configs.parent / "docs/guides/learned-models.md").read_text("utf-8")
+    (tmp_path / "own.py").write_text(re.findall(r"```python\n(.*?)```", page, re.S)[0])
+    np.savez(tmp_path / "own.npz", version=1, first=np.zeros((2, 2)), last=[[-0.4, 0.2]])
+    table = {"element": "load_3_1", "name": "NeuralLoad", "weights": "own.npz"}
+    tables = {"model": [table], "event": fault("bus_2", 0.1, 0.5, x=0.2)}
+    simulation = gridoxide.Simulation(radial(tmp_path, grid={"model_files": ["own.py"]}, **tables))
+    simulation.advance_to(0.4)
+    assert simulation.get("load_3_1.neuralload.x") == 0
+
+
 def test_its_modes_are_its_time_constants_on_a_stiff_grid(weights, tmp_path):
     stiff = {"units": [(1, "1", 0, 1.0, 100, 1e-5)], "loads": [(3, 0.01, 0.0)]}
     found = [

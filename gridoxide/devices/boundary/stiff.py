@@ -16,13 +16,27 @@ from gridoxide.engine import state
 from gridoxide.engine.codes import Probe
 from gridoxide.language import Parameter, Wire, Wiring, scope_of
 from gridoxide.language.declarations import Source
-from gridoxide.language.maths import Expr, atan2, cos, magnitude, sin, where
+from gridoxide.language.maths import (
+    Expr,
+    absolute,
+    atan2,
+    cos,
+    magnitude,
+    maximum,
+    minimum,
+    sin,
+    where,
+)
 from gridoxide.network.admittance import sum_by_bus
 from gridoxide.network.grid import IndexArray
 
 _LEAST_IMPEDANCE = 1e-7  # pu; a tenth of a bolted fault's
 # Two sources are opposed within 11° of it. The angle of one that a fault has shorted means little.
 _OPPOSED_COSINE, _LEAST_SOURCE = -0.98, 0.3
+# A side has opened its breaker if it offers this many times the partner's starting impedance.
+_OPEN, _USUAL_IMPEDANCE = 1000.0, 0.1  # a smaller one counts as this, in pu
+_BACKWARDS = -0.05  # of an impedance's size; loads that generate may leave a part just below zero
+_FURTHEST_FREQUENCY = 0.5  # from nominal, as a share of it
 
 
 class PartnerSource(Wiring):
@@ -43,6 +57,7 @@ class PartnerSource(Wiring):
         self.initially(nominal)
         size, angle = self.input("their_e", self.start_e), nominal + self._turning_angle()
         r, x = self.input("their_r", self.start_r), self.input("their_x", self.start_x)
+        self._doubt_partner(size, r, x)
         x = where(r * r + x * x < _LEAST_IMPEDANCE**2, _LEAST_IMPEDANCE, x)
         real, imaginary = self.bus_voltage
         along, across = size * cos(angle) - real, size * sin(angle) - imaginary
@@ -61,17 +76,40 @@ class PartnerSource(Wiring):
             ours[0] * cos(nominal) + ours[1] * sin(nominal),
         )
         cosine_times_ours = ours[0] * cos(angle) + ours[1] * sin(angle)
-        is_opposed = cosine_times_ours < _OPPOSED_COSINE * self.our_e
-        counts = (size > _LEAST_SOURCE) * (self.our_e > _LEAST_SOURCE) * self.online
-        self.remember("_opposed", is_opposed * counts)
+        is_opposed = size * cosine_times_ours < _OPPOSED_COSINE * self.our_e * absolute(size)
+        counts = (absolute(size) > _LEAST_SOURCE) * (self.our_e > _LEAST_SOURCE) * self.online
+        most = _OPEN * maximum(magnitude(self.start_r, self.start_x), _USUAL_IMPEDANCE)
+        is_tied = magnitude(r + our_r, x + our_x) < most
+        self.remember("_opposed", is_opposed * counts * is_tied)
         self.terminal.acts_as = "source"
         self.trace.sources.append(Source(self.scope, 0.0, "", False))
+
+    def _doubt_partner(self, size: Expr, r: Expr, x: Expr) -> None:
+        """A host feeds zero to an input that nobody has connected."""
+        impedance = magnitude(r, x)
+        for name, is_odd, text in (
+            ("_source", size < 0, "their_e is negative. Give the source's size"),
+            (
+                "_short",
+                impedance < _LEAST_IMPEDANCE,
+                "their_r and their_x are zero. Give the partner's impedance",
+            ),
+            (
+                "_backwards",
+                minimum(r, x) < _BACKWARDS * impedance,
+                "their_r or their_x is negative, which few partners' are. Check its sign",
+            ),
+        ):
+            self.warn_when(name, self.online * is_odd - 0.5, text)
 
     def _turning_angle(self) -> Expr:
         """It turns on at `their_freq` from when it was last given. Held still, it would be half an
         exchange late on average, which acts as a brake on every swing."""
         given = self.input("their_angle", self.start_e_angle, "rad")
         slip = self.input("their_freq", self.frequency, "Hz") - self.frequency
+        is_far = absolute(slip) > _FURTHEST_FREQUENCY * self.frequency
+        text = "their_freq is far from nominal. Give the frequency itself, in Hz"
+        self.warn_when("_frequency", self.online * is_far - 0.5, text)
         turned = self.integrate("_turned", math.tau * slip, starts_at=0.0)
         is_new = given != self.remember("_given", given, given)
         kept = self.trace.symbol(self.scope + "_origin")
@@ -106,7 +144,7 @@ class Boundaries(Partners):
         for group in self.groups:
             given = {each.name: each.setting for each in group.trace.inputs}
             names = "online", "their_r", "their_x", "_probe_0", "_probe_1", "_our_r", "_our_x"
-            keys = (scope_of(0) + name for name in (*names, "_opposed"))
+            keys = (scope_of(0) + name for name in (*names, "_opposed", "their_freq"))
             slots.append(np.column_stack([group.setting(given.get(key, key)) for key in keys]))
         island = np.zeros(len(self.bus), np.int32)
         return state.Boundaries(bus=joined([self.bus]), slot=joined(slots), island=island)
@@ -119,7 +157,8 @@ class Boundaries(Partners):
             text = "Boundaries at a bus with no load to take their power from add it instead"
             is_taken = self._takes_from_load(draft.grid, self._power, text)
             draft.taken += sum_by_bus(self.bus, self._power * is_taken, count)
-            draft.added += sum_by_bus(self.bus, self._power * is_online * ~is_taken, count)
+            added = self._power * is_online - self._power * is_taken
+            draft.added += sum_by_bus(self.bus, added, count)
 
     def start_values(self, rows: IndexArray, point: OperatingPoint) -> WiringValues:
         power, voltage = self._power.copy(), point.voltage[self.bus]

@@ -11,7 +11,8 @@ from gridoxide.engine.state import Engine
 from gridoxide.native import compiled, pair, pairs
 
 # The settings of a boundary, in the order of `Boundaries.slot`.
-ONLINE, THEIR_R, THEIR_X, PROBE_REAL, PROBE_IMAGINARY, OUR_R, OUR_X, OPPOSED, SETTINGS = range(9)
+ONLINE, THEIR_R, THEIR_X, PROBE_REAL, PROBE_IMAGINARY, OUR_R, OUR_X = range(7)
+OPPOSED, THEIR_FREQ, SETTINGS = range(7, 10)
 # With less admittance than this (pu), nothing is connected, which is shown as that impedance.
 LEAST_ADMITTANCE, OPEN_CIRCUIT = 1e-6, 1e6
 
@@ -42,6 +43,21 @@ def slips_at_a_boundary(engine: Engine) -> bool:
             notify(engine, PARTNER_SLIPS, int(engine.boundaries.bus[boundary]), 0.0)
             return True
     return False
+
+
+@compiled
+def take_partners(engine: Engine) -> None:
+    """For the verdict, an island with no machine has the frequency of the partner that feeds it."""
+    machines, data = engine.watch.machines, engine.devices.data
+    for boundary in range(len(engine.boundaries.bus)):
+        is_alone = data[_slot(engine, boundary, ONLINE)] != 0
+        for group in range(machines.groups):
+            island = machines.island[machines.running[machines.first[group]]]
+            is_alone &= island != engine.boundaries.island[boundary]
+        if is_alone:
+            slip = data[_slot(engine, boundary, THEIR_FREQ)] / engine.options.frequency - 1
+            machines.slowest = min(machines.slowest, slip)
+            machines.fastest = max(machines.fastest, slip)
 
 
 @compiled

@@ -3,7 +3,7 @@
 from gridoxide.engine.grid.loads import drawn_share
 from gridoxide.engine.grid.network import island_of
 from gridoxide.engine.grid.phasors import size_of
-from gridoxide.engine.ports.thevenin import slips_at_a_boundary
+from gridoxide.engine.ports.thevenin import slips_at_a_boundary, take_partners
 from gridoxide.engine.state import Engine
 from gridoxide.engine.step.clock import SAME_INSTANT, grid_time
 from gridoxide.engine.step.rodas import interpolate
@@ -142,6 +142,7 @@ def _look(engine: Engine, time: float) -> None:
         return
     watch.time = time
     if watch.islands and take_machines(engine) and not slips_at_a_boundary(engine):
+        take_partners(engine)
         take_voltages(engine, time)
         follow_turns(watch.turns, watch.machines.mean_slip, time)
     else:
