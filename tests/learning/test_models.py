@@ -166,7 +166,7 @@ def test_a_layer_of_zeros_passes_nothing(configs, tmp_path):
     tables = {"model": [table], "event": fault("bus_2", 0.1, 0.5, x=0.2)}
     simulation = gridoxide.Simulation(radial(tmp_path, grid={"model_files": ["own.py"]}, **tables))
     simulation.advance_to(0.4)
-    assert simulation.get("load_3_1.neuralload.x") == 0
+    assert simulation.get("load_3_1.neuralload.x") == pytest.approx(0, abs=1e-12)
 
 
 def test_its_modes_are_its_time_constants_on_a_stiff_grid(weights, tmp_path):

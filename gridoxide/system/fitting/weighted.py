@@ -27,7 +27,8 @@ def with_weights(
         return model
     if not declared:
         raise InputError(f"{name} has no array parameters. Remove the key 'weights'.")
-    meant_for, arrays = read_weights(path)
+    meant_for, stored = read_weights(path)
+    arrays = dict(stored)
     if meant_for not in ("", name):
         raise InputError(
             f"{path.name} holds weights for {meant_for}, not {name}. Change the name or the file."
