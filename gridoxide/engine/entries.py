@@ -34,8 +34,8 @@ from gridoxide.engine.state import (
 )
 from gridoxide.engine.step.advance import run_until
 from gridoxide.engine.step.clock import begin_damping, move_to
-from gridoxide.engine.watch.machines import tally_travel
 from gridoxide.engine.watch.points import start_watch, tally_shedding
+from gridoxide.engine.watch.slips import tally_travel
 from gridoxide.native import Library, compiled
 
 

@@ -69,6 +69,8 @@ def _machines(case: Case, signals: Signals) -> tables.Machines:
         weight=np.zeros(count),
         centre_weight=np.zeros(count),
         travel=np.zeros(count),
+        apart=np.zeros(count),
+        left_at=np.zeros(count),
         running=np.zeros(count, np.int32),
         first=np.zeros(count + 1, np.int32),
     )
@@ -85,7 +87,9 @@ def _ring_down(inertia: Values) -> tables.RingDown:
         channels=channels,
         mixture=(mixture * np.sqrt(shares)[:, np.newaxis]).ravel(),
         samples=np.zeros(MOST_SAMPLES * channels),
+        is_stepped=np.zeros(MOST_SAMPLES, np.int32),
         kept=np.zeros(MOST_SAMPLES * channels),
+        kept_is_stepped=np.zeros(MOST_SAMPLES, np.int32),
     )
 
 

@@ -113,7 +113,7 @@ def test_run_and_screen_give_one_verdict_and_exit_as_ever(configs, tmp_path):
 
     alone = json.loads(command("run", *study, "--json"))["stability"]
     (row,) = json.loads(command("screen", *study, "--critical-clearing", "--json"))["contingencies"]
-    assert alone.pop("slipped") is None
+    assert (alone.pop("slipped"), alone.pop("notes")) == (None, [])
     assert row["notes"][-1].startswith(f"With a fault of {row['unstable_clearing']:g} s: gen_")
     assert alone == {key: row[key] for key in alone}
     assert alone["frequency_peak"] > 60.4 and row["critical_clearing"] > 0.083

@@ -223,3 +223,20 @@ def test_a_swing_that_comes_back_is_told_from_a_slip(reference):
         assert not found["synchronous"] and bool(names) == slips
         assert set(found["slipped"]) == names
         assert ("came back" in describe(found)[1]) != slips
+
+
+@METHODS
+@pytest.mark.parametrize(
+    ("kind", "targets"),
+    [("unit_trip", ["gen_3_1"]), ("branch_trip", ["branch_7_8_1", "branch_7_8_2"])],
+)
+def test_a_machine_that_slips_is_named_though_it_is_then_cut_off(configs, method, kind, targets):
+    events = [*fault("bus_11", 1.0, 1.6), *(event(2.6, kind, target) for target in targets)]
+    overrides = {"event": events, "solver": {"end": 3.0, "method": method}}
+    simulation = gridoxide.Simulation(configs / "kundur/fault.toml", overrides)
+    read = simulation.reader(["gen_3_1.delta", "gen_1_1.delta"])
+    simulation.advance_to(2.5)
+    assert np.ptp(read()) > math.tau
+    simulation.advance_to(3.0)
+    slipped = simulation.summary()["stability"]["slipped"]
+    assert "gen_3_1" in slipped and "gen_1_1" not in slipped

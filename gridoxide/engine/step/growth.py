@@ -14,6 +14,7 @@ from gridoxide.engine.solve.limits import restore_latches
 from gridoxide.engine.solve.sweeps import largest_change
 from gridoxide.engine.state import Engine
 from gridoxide.engine.step.memories import recall_delays
+from gridoxide.engine.watch.ring_down import is_in_mid_swing
 from gridoxide.native import LANES, Floats, compiled, lanes, spread
 
 RESOLVING_STEP = 0.125  # s; a shorter step follows any swing of the rotors
@@ -132,7 +133,12 @@ def _found(engine: Engine, size: float, cosine: float, is_slowing: bool) -> None
         return
     growth.longest = max(1 / math.sqrt(rate * rate + speed * speed), engine.clock.step)
     # A mode that the longest step follows is hidden by none.
-    if growth.longest < engine.adaptive.longest and not growth.is_told:
+    if growth.longest >= engine.adaptive.longest or growth.is_told:
+        return
+    if is_in_mid_swing(engine):
+        # This point is no equilibrium, so its modes are not the grid's. Look again after the pause.
+        growth.has_switched = True
+    else:
         growth.is_told = True
         notify(
             engine, GROWING_MODE, _moving_most(engine), speed / math.tau if speed > rate else 0.0

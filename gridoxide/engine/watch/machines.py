@@ -22,14 +22,8 @@ def slip_of(engine: Engine, machine: int) -> float:
 
 
 @compiled
-def _moved(engine: Engine, machine: int) -> float:
+def travel_of(engine: Engine, machine: int) -> float:
     return float(angle_of(engine, machine) - engine.watch.machines.start_angle[machine])
-
-
-@compiled
-def tally_travel(engine: Engine) -> None:
-    for machine in range(len(engine.watch.machines.travel)):
-        engine.watch.machines.travel[machine] = _moved(engine, machine)
 
 
 @compiled
@@ -41,7 +35,7 @@ def regroup(engine: Engine, rejoins: bool) -> None:
     for bus in range(len(places)):
         places[bus] = 0
     for machine in range(len(machines.source)):
-        island = _island_now(engine, machine)
+        island = island_now(engine, machine)
         if island >= 0:
             places[island] += 1
     machines.groups = total = 0
@@ -52,7 +46,7 @@ def regroup(engine: Engine, rejoins: bool) -> None:
             machines.groups, total = machines.groups + 1, total + count
     machines.first[machines.groups] = total
     for machine in range(len(machines.source)):
-        island = _island_now(engine, machine)
+        island = island_now(engine, machine)
         if island >= 0:
             machines.running[places[island]] = machine
             places[island] += 1
@@ -75,11 +69,11 @@ def regroup(engine: Engine, rejoins: bool) -> None:
                 sources.infinite[source] / infinite if infinite else weight
             )
     for machine in range(len(machines.source)):
-        machines.island[machine] = _island_now(engine, machine)
+        machines.island[machine] = island_now(engine, machine)
 
 
 @compiled
-def _island_now(engine: Engine, machine: int) -> int:
+def island_now(engine: Engine, machine: int) -> int:
     source = engine.watch.machines.source[machine]
     if not engine.devices.data[engine.sources.online_slot[source]]:
         return -1 - machine
@@ -110,7 +104,7 @@ def _mean_travel(engine: Engine, first: int, stop: int, island: int) -> float:
     for place in range(first, stop):
         machine = int(machines.running[place])
         if machines.island[machine] == island:
-            total, count = total + _moved(engine, machine), count + 1
+            total, count = total + travel_of(engine, machine), count + 1
     return total / count
 
 
@@ -156,7 +150,7 @@ def _name_the_pair(engine: Engine, group: int) -> None:
     machines, least, most = engine.watch.machines, math.inf, -math.inf
     for place in range(machines.first[group], machines.first[group + 1]):
         machine = int(machines.running[place])
-        moved = _moved(engine, machine)
+        moved = travel_of(engine, machine)
         if moved < least:
             least, machines.behind = moved, machine
         if moved > most:

@@ -9,11 +9,12 @@ from gridoxide.engine.step.clock import SAME_INSTANT, grid_time
 from gridoxide.engine.step.rodas import interpolate
 from gridoxide.engine.watch.machines import angle_of, regroup, take_machines
 from gridoxide.engine.watch.ring_down import (
+    disturb_samples,
     needs_samples,
-    restart_samples,
     steps_per_sample,
     take_sample,
 )
+from gridoxide.engine.watch.slips import SLIPPED, note_leavers
 from gridoxide.engine.watch.tables import (
     BLACKOUT,
     FROM_DISTURBANCE,
@@ -61,7 +62,7 @@ def watch_instant(engine: Engine) -> None:
             begin_recovery(engine, time)
         recovery.faults, recovery.origin = faults, max(origin, recovery.origin)
         if watch.is_disturbed:
-            restart_samples(engine)
+            disturb_samples(engine)
         _look(engine, time)
     watch.is_switched = watch.is_disturbed = False
 
@@ -70,6 +71,8 @@ def watch_instant(engine: Engine) -> None:
 def watch_switching(engine: Engine) -> None:
     """Straight after the network is rebuilt, while its islands are known."""
     engine.watch.is_switched = True
+    if engine.watch.ending != RUNNING or engine.watch.machines.swing > SLIPPED:
+        note_leavers(engine)
     regroup(engine, True)
     if engine.watch.ending == RUNNING:
         _count_islands(engine)

@@ -9,6 +9,8 @@ from gridoxide.native import compiled
 SAMPLE_INTERVAL = 0.05  # s, to the nearest whole number of steps
 LEAST_SAMPLES, MOST_SAMPLES, MOST_CHANNELS = 59, 400, 8
 QUIET_STEP = 2.0  # s; an adaptive step this long holds no swing
+LARGE_SLIP = 2e-4  # pu, as the size of a sample; a partner's noise stays below it
+RECENT_SAMPLES = 100
 
 
 @compiled
@@ -20,7 +22,7 @@ def steps_per_sample(step: float) -> int:
 def needs_samples(engine: Engine, length: float) -> bool:
     """For an adaptive step. One that needs none leaves a quiet grid's zeros in their place."""
     ring_down = engine.watch.ring_down
-    if length < QUIET_STEP or ring_down.count < MOST_SAMPLES:
+    if length < QUIET_STEP or ring_down.free_count < MOST_SAMPLES:
         return True
     for place in range(len(ring_down.samples)):
         ring_down.samples[place] = 0.0
@@ -28,11 +30,26 @@ def needs_samples(engine: Engine, length: float) -> bool:
 
 
 @compiled
-def restart_samples(engine: Engine) -> None:
+def disturb_samples(engine: Engine) -> None:
+    """A switching starts them again. An input's step is only marked, since it may be slight."""
     ring_down = engine.watch.ring_down
-    if ring_down.count >= LEAST_SAMPLES:
-        _keep(engine)
-    ring_down.count = 0
+    ring_down.free_count = 0
+    if engine.watch.is_switched:
+        if ring_down.count >= LEAST_SAMPLES:
+            _keep(engine)
+        ring_down.count = 0
+
+
+@compiled
+def is_in_mid_swing(engine: Engine) -> bool:
+    """By the last seconds, since a rotor at the top of its swing is at rest too."""
+    ring_down = engine.watch.ring_down
+    for number in range(max(ring_down.count - RECENT_SAMPLES, 0), ring_down.count):
+        row = number % MOST_SAMPLES * ring_down.channels
+        for channel in range(ring_down.channels):
+            if abs(ring_down.samples[row + channel]) > LARGE_SLIP:
+                return True
+    return False
 
 
 @compiled
@@ -41,6 +58,8 @@ def _keep(engine: Engine) -> None:
     ring_down.kept_count = ring_down.count
     for place in range(len(ring_down.samples)):
         ring_down.kept[place] = ring_down.samples[place]
+    for place in range(MOST_SAMPLES):
+        ring_down.kept_is_stepped[place] = ring_down.is_stepped[place]
 
 
 @compiled
@@ -63,6 +82,7 @@ def take_sample(engine: Engine) -> None:
                 slip = slip_of(engine, machine) - centre
                 for channel in range(channels):
                     samples[row + channel] += slip * ring_down.mixture[machine * channels + channel]
-    ring_down.count += 1
-    if ring_down.count == MOST_SAMPLES:
+    ring_down.is_stepped[ring_down.count % MOST_SAMPLES] = ring_down.free_count == 0
+    ring_down.count, ring_down.free_count = ring_down.count + 1, ring_down.free_count + 1
+    if ring_down.count == MOST_SAMPLES or ring_down.free_count == MOST_SAMPLES:
         _keep(engine)

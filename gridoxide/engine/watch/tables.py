@@ -27,6 +27,8 @@ class Machines(Struct):
     running: Ints  # group by group
     first: Ints  # where each group begins in `running`
     travel: Scratch  # of each angle since the start, as last tallied
+    apart: Scratch  # that travel against its island's middle machine; 0 if it has tripped
+    left_at: Floats  # the furthest apart that it was when a switching took it from that machine
     groups: int = 0
     separation: float = 0.0
     swing: float = 0.0
@@ -77,10 +79,13 @@ class RingDown(Struct):
     channels: int
     mixture: Constants  # for each machine, its part in each channel
     samples: Floats  # the latest, in a ring
-    count: int = 0  # since the last disturbance
-    # The first of them, once the ring is full; until then, the last before that disturbance.
+    is_stepped: Ints  # for each, whether an input stepped just before it
+    count: int = 0  # since the last switching
+    free_count: int = 0  # since the last switching or step
+    # The ring as it was when either count last filled it, or else at the last switching.
     kept: Floats
-    kept_count: int = 0  # what `count` was for those
+    kept_is_stepped: Ints
+    kept_count: int = 0  # what `count` was then
 
 
 class Turns(Struct):

@@ -1,7 +1,6 @@
 """Finds the least damped swing in samples of a ring-down, by fitting damped waves to them."""
 
 import math
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,19 +9,20 @@ from gridoxide.language.trace import Values
 
 LOWEST, HIGHEST = 0.1, 6.0  # Hz; rotor swings, and the controls' modes that move rotors
 SHORTEST = 3.0  # s of samples
-# Each fit skips a share of them, where limits and large angles bend the swings, and ignores detail
-# below a share of the signal. One fit alone can find a swing that is not there.
-FITS = (0.15, 5e-4), (0.25, 2e-3), (0.35, 5e-3)
-AGREEMENT = 0.01  # of two fits' damping ratios; and a tenth of the ratio itself
+# Each fit skips a share of the time for which the swings last, since limits and large angles bend
+# the first ones. One fit alone can find a swing that is not there.
+SKIPS, AGREEING_FITS = (0.1, 0.17, 0.24, 0.31, 0.38), 3
+AGREEMENT = 0.005  # of two fits' damping ratios; and a twentieth of the ratio itself
+DIED_AWAY = 0.01  # share of the first swings' size
 LEAST_CYCLES = 2.0
 LEAST_SLIP = 1e-7  # pu; less may be the solver's own error
-LARGE_SLIP = 2e-4  # pu; a partner's noise stays below it
-LEAST_ENERGY = 0.02  # share of all; a weaker swing cannot be told from the bends of the others
+LEAST_ENERGY = 0.005  # share of all; a weaker swing cannot be told from the bends of the others
 WORST_FIT = 0.1  # what is left over, as a share of the signal
 _PAST_SAMPLES, _MOST_POLES = 16, 40
-_BINS = 4096
-_CLEAR_SHARE = 0.7  # of the energy, near one frequency
-_SAME_SWING = 0.08  # relative difference of frequency
+_FINEST_DETAIL = 3e-4  # share of the signal
+_MOST_BOOST = 10.0  # of small samples against the largest
+_CLEAR_OF_NOISE = 10.0  # a swing's energy over that of what is left over
+_SAME_SWING = 0.04  # relative difference of frequency
 
 
 class Swing(NamedTuple):
@@ -36,46 +36,76 @@ def size_of(samples: Values) -> float:
 
 def least_damped(samples: Values, interval: float) -> Swing | None:
     """None unless the samples are a free, clear swing."""
-    if len(samples) * interval < SHORTEST - interval or len(samples) < 16 or not samples.size:
+    if len(samples) * interval < SHORTEST - interval or len(samples) < 16:
         return None
-    fits = (_fit(samples[round(skip * len(samples)) :], interval, detail) for skip, detail in FITS)
-    for less, more in pairwise(sorted(filter(None, fits), key=lambda swing: swing.damping)):
-        if more.damping - less.damping <= AGREEMENT + 0.1 * abs(less.damping):
-            return less
-    return None
+    if not size_of(samples) > LEAST_SLIP:
+        return None
+    # By the change between samples, so that a slow drift does not pass for swings that go on.
+    motion = np.linalg.norm(np.diff(samples, axis=0), axis=1)
+    lasting = np.flatnonzero(motion >= DIED_AWAY * motion.max())[-1] + 2
+    fits = [fit for skip in SKIPS if (fit := _fit(samples[round(skip * lasting) :], interval))]
+    slowest = LEAST_CYCLES / ((len(samples) - np.median(SKIPS) * lasting) * interval)
+    agreed = (_agreed(swing, fits) for fit in fits for swing in fit if swing.hertz >= slowest)
+    least = min(filter(None, agreed), key=lambda swing: swing.damping, default=None)
+    if not least:
+        return None
+    # A well damped side swing must not stand in for a main one that is slow or unclear.
+    main = float(np.median([fit[0].damping for fit in fits]))
+    return least if least.damping <= main + 2 * _tolerance(main) else None
 
 
-def _fit(samples: Values, interval: float, detail: float) -> Swing | None:
+def _tolerance(damping: float) -> float:
+    return AGREEMENT + 0.05 * abs(damping)
+
+
+def _agreed(swing: Swing, fits: list[list[Swing]]) -> Swing | None:
+    """The median of the fits' figures for this swing, if enough of them have found it."""
+    found = []
+    for fit in fits:
+        alike = [each for each in fit if abs(each.hertz / swing.hertz - 1) < _SAME_SWING]
+        nearest = min(alike, key=lambda each: abs(each.damping - swing.damping), default=None)
+        if nearest and abs(nearest.damping - swing.damping) <= _tolerance(swing.damping):
+            found.append(nearest)
+    return Swing(*np.median(found, axis=0).tolist()) if len(found) >= AGREEING_FITS else None
+
+
+def _fit(samples: Values, interval: float) -> list[Swing]:
+    """The strongest comes first."""
     size = size_of(samples)
     if not size > LEAST_SLIP:
-        return None
-    samples, poles = samples / size, _poles(samples, detail)
+        return []
+    samples, poles = samples / size, _poles(samples)
     # Each pole's powers, scaled from the end at which they are largest.
     steps = np.arange(len(samples))[:, np.newaxis]
     powers = poles ** (steps - (len(samples) - 1) * (np.abs(poles) > 1))
     shapes = np.linalg.lstsq(powers, samples.astype(complex), rcond=1e-10)[0]
-    if np.linalg.norm(powers @ shapes - samples) > WORST_FIT * np.linalg.norm(samples):
-        return None
+    if (left_over := size_of(np.abs(powers @ shapes - samples))) > WORST_FIT:
+        return []
     hertz, swings = np.angle(poles) / (math.tau * interval), []
     for centre in hertz[(hertz >= LOWEST) & (hertz <= HIGHEST)]:
         # A large swing's frequency drifts as it decays, and several poles then share it.
         near = np.abs(hertz - centre) <= _SAME_SWING * centre
         wave = powers[:, near] @ shapes[near]
-        if 2 * np.sum(np.abs(wave) ** 2) >= LEAST_ENERGY * len(samples):
-            swings.append(_frequency_and_damping(wave, interval))
-    least = min(swings, key=lambda swing: swing.damping, default=None)
-    return least if least and least.hertz * len(samples) * interval >= LEAST_CYCLES else None
+        energy = 2 * size_of(np.abs(wave)) ** 2
+        if energy >= max(LEAST_ENERGY, _CLEAR_OF_NOISE * left_over**2):
+            swings.append((energy, _frequency_and_damping(wave, interval)))
+    return [swing for _, swing in sorted(swings, reverse=True)]
 
 
-def _poles(samples: Values, detail: float) -> Values:
+def _poles(samples: Values) -> Values:
     """The channels and their recent past make a state, whose main directions move linearly."""
-    past = min(_PAST_SAMPLES, len(samples) // 4)
+    past = min(_PAST_SAMPLES, len(samples) // 3)
     windows = np.lib.stride_tricks.sliding_window_view(samples, past, axis=0)
     hankel = windows.reshape(len(windows), -1)
-    energy, directions = np.linalg.eigh(hankel.T @ hankel)
-    count = min(np.sum(energy > detail**2 * energy[-1]), _MOST_POLES, len(hankel) // 3)
+    # Small swings are the least bent, so they are given as much say as large ones.
+    sizes = np.linalg.norm(hankel, axis=1, keepdims=True)
+    weights = 1 / np.maximum(sizes, sizes.max() / _MOST_BOOST)
+    weighted = hankel * weights
+    energy, directions = np.linalg.eigh(weighted.T @ weighted)
+    count = min(np.sum(energy > _FINEST_DETAIL**2 * energy[-1]), _MOST_POLES, len(hankel) // 2)
     states = hankel @ directions[:, -count:]
-    poles = np.linalg.eigvals(np.linalg.lstsq(states[:-1], states[1:], rcond=None)[0])
+    before, after = states[:-1] * weights[:-1], states[1:] * weights[:-1]
+    poles = np.linalg.eigvals(np.linalg.lstsq(before, after, rcond=None)[0])
     return np.asarray(poles[poles != 0], complex)
 
 
@@ -85,26 +115,3 @@ def _frequency_and_damping(wave: Values, interval: float) -> Swing:
     energy = np.sum(np.abs(wave) ** 2, axis=1)
     decay = 0.5 * math.log(energy[:-1].sum() / energy[1:].sum())
     return Swing(float(turn / (math.tau * interval)), float(decay / math.hypot(decay, turn)))
-
-
-def large_swing(samples: Values, interval: float) -> Swing | None:
-    """The main swing, from its size early and late, for one that is too bent to be fitted."""
-    samples = samples[round(FITS[0][0] * len(samples)) :]
-    if len(samples) * interval < SHORTEST or not samples.size:
-        return None
-    length = 2 * len(samples) // 3
-    window, trends = np.hanning(length)[:, np.newaxis], np.vander(np.linspace(-1, 1, length), 2)
-    blocks = samples[:length], samples[-length:]
-    waves = [block - trends @ np.linalg.lstsq(trends, block)[0] for block in blocks]
-    early, late = (np.sum(np.abs(np.fft.rfft(w * window, _BINS, 0)) ** 2, axis=1) for w in waves)
-    hertz = np.fft.rfftfreq(_BINS, interval)
-    peak = float(hertz[np.argmax(late)])
-    # The window spreads one frequency over this much to each side.
-    near = np.abs(hertz - peak) <= max(2 / (length * interval), _SAME_SWING * peak)
-    is_clear = late[near].sum() > _CLEAR_SHARE * late.sum() and early[near].sum() > 0
-    has_cycles = peak * length * interval >= LEAST_CYCLES
-    if not (is_clear and has_cycles and size_of(waves[1]) > LARGE_SLIP):
-        return None
-    shift = (len(samples) - length) * interval
-    decay = math.log(early[near].sum() / late[near].sum()) / (2 * shift)
-    return Swing(peak, decay / math.hypot(decay, math.tau * peak))

@@ -7,9 +7,10 @@ import numpy as np
 
 from gridoxide.engine import entries
 from gridoxide.engine.state import Engine
+from gridoxide.engine.watch.slips import SLIPPED
 from gridoxide.engine.watch.tables import BLACKOUT, LOST_SYNCHRONISM
 from gridoxide.simulation.verdict.criteria import judge_criteria
-from gridoxide.simulation.verdict.swings import UNDAMPED, last_swing
+from gridoxide.simulation.verdict.swings import UNDAMPED, last_swing, why_unjudged
 from gridoxide.system.system import System
 from gridoxide.system.watch_tables import source_names
 
@@ -17,7 +18,6 @@ Status = Literal["failed", "blackout", "unstable", "stable"]
 Stability = dict[str, Any]
 """The summary's `stability` object."""
 
-_SLIPPED = 1.5 * math.pi  # a machine that settles a turn on may rest somewhat short of it
 _CYCLES_TO_WAIT = 1.5
 _ENDINGS: dict[int, Status] = {LOST_SYNCHRONISM: "unstable", BLACKOUT: "blackout"}
 
@@ -35,6 +35,7 @@ def judge(system: System, has_failed: bool) -> Stability:
         names = source_names(system.case)
         ahead, behind = (names[machines.source[k]] for k in (machines.ahead, machines.behind))
     swing = last_swing(watch, system.engine.clock.step) if is_stable else None
+    unjudged = why_unjudged(watch) if is_stable and not swing else None
     has_recovered = not recovery.is_low
     if swing and swing.damping < UNDAMPED and recovery.recovered_at > recovery.began_at:
         # A run that ends between two dips of a lasting swing has not seen the last of them.
@@ -65,22 +66,20 @@ def judge(system: System, has_failed: bool) -> Stability:
         "load_shed": watch.load_shed * grid.base_mva,
         "swing_frequency": swing.hertz if swing else None,
         "swing_damping": swing.damping if swing else None,
+        "notes": [unjudged] if unjudged else [],
     }
     return figures | {"criteria": judge_criteria(system, figures)}
 
 
 def _slipped(system: System) -> list[str] | None:
-    """The machines that are now whole turns from most of their island's inertia, furthest first.
+    """The machines whole turns from most of their island, now or when they left it; furthest first.
 
     None if there are none, and yet the swing is not seen to have come back.
     """
     watch, names = system.engine.watch, source_names(system.case)
-    machines, apart = watch.machines, np.zeros(len(watch.machines.source))
-    for members in np.split(machines.running, machines.first[1 : machines.groups + 1])[:-1]:
-        members = members[np.argsort(machines.travel[members])]
-        middle = members[np.searchsorted(np.cumsum(machines.centre_weight[members]), 0.5)]
-        apart[members] = np.abs(machines.travel[members] - machines.travel[middle])
-    furthest = np.argsort(-apart, kind="stable")[: np.count_nonzero(apart > _SLIPPED)]
+    machines = watch.machines
+    apart = np.maximum(machines.apart, machines.left_at)
+    furthest = np.argsort(-apart, kind="stable")[: np.count_nonzero(apart > SLIPPED)]
     pair = [machines.ahead, machines.behind]
     is_back = (
         np.ptp(machines.island[pair]) == 0 and np.ptp(machines.travel[pair]) < watch.swing_limit

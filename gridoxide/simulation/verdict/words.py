@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gridoxide.errors import listing
-from gridoxide.simulation.verdict.swings import UNDAMPED
+from gridoxide.simulation.verdict.swings import UNDAMPED, UNJUDGED
 
 _WIDE_FREQUENCY = 0.05  # share of nominal, from nadir to peak
 _HIGH_VOLTAGE, _HIGH_RISE = 1.3, 0.15
 _NOTICEABLE_DIP = 0.0005
+_NOTICEABLE_SWING = math.radians(1)
 _OUTCOMES = {True: "passed", False: "FAILED", None: "is undecided"}
 
 
@@ -42,6 +43,8 @@ def _headline(stability: Mapping[str, Any]) -> str:
 def doubts(stability: Mapping[str, Any]) -> Iterator[str]:
     if (ratio := stability["swing_damping"]) is not None and ratio < UNDAMPED:
         yield "a swing is growing" if ratio < -UNDAMPED else "a swing does not die away"
+    if _unjudged(stability):
+        yield "it is not known whether the swings die away"
     nadir, peak = stability["frequency_nadir"], stability["frequency_peak"]
     if nadir is not None and peak - nadir > _WIDE_FREQUENCY * peak:
         yield f"the frequency moves by {peak - nadir:.1f} Hz"
@@ -82,6 +85,15 @@ def _figures(stability: Mapping[str, Any]) -> Iterator[str]:
     if (ratio := stability["swing_damping"]) is not None:
         hertz = stability["swing_frequency"]
         yield f"The least damped swing is at {hertz:.2f} Hz, with {ratio:z.1%} damping."
+    elif note := _unjudged(stability):
+        yield note
+    elif is_stable and (stability["angle_swing"] or 0) > _NOTICEABLE_SWING:
+        yield "No damping could be measured: that takes some seconds of clear, undisturbed swings."
+
+
+def _unjudged(stability: Mapping[str, Any]) -> str | None:
+    """A row of a sweep has other notes too."""
+    return next((note for note in stability.get("notes", []) if note.startswith(UNJUDGED)), None)
 
 
 def _voltage(stability: Mapping[str, Any]) -> str:
