@@ -234,7 +234,7 @@ def test_a_machine_that_slips_is_named_though_it_is_then_cut_off(configs, method
     events = [*fault("bus_11", 1.0, 1.6), *(event(2.6, kind, target) for target in targets)]
     overrides = {"event": events, "solver": {"end": 3.0, "method": method}}
     simulation = gridoxide.Simulation(configs / "kundur/fault.toml", overrides)
-    read = simulation.reader(["gen_3_1.delta", "gen_1_1.delta"])
+    read = simulation.reader("gen_3_1.delta", "gen_1_1.delta")
     simulation.advance_to(2.5)
     assert np.ptp(read()) > math.tau
     simulation.advance_to(3.0)

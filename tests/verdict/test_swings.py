@@ -78,16 +78,19 @@ def test_swings_that_a_partner_keeps_up_are_not_called_stable_or_growing(configs
 
 
 @pytest.mark.parametrize(
-    "late",
-    [[event(18.0, "load_step", "bus_7", p=400.0)], fault("bus_8", 18.0, 18.1)],
+    ("late", "says"),
+    [
+        ([event(18.0, "load_step", "bus_7", p=400.0)], "ends too soon after the last disturbance"),
+        (fault("bus_8", 18.0, 18.1), "No damping could be measured"),
+    ],
     ids=["step", "fault"],
 )
-def test_a_late_disturbance_is_not_taken_for_growth(configs, late):
+def test_a_late_disturbance_is_not_taken_for_growth(configs, late, says):
     simulation = case(configs / "kundur", [event(1.0, "load_step", "bus_7", p=1.0), *late])
     simulation.advance_to(20.0)
     found = simulation.summary()["stability"]
     assert found["swing_damping"] is None
-    assert "too soon" in describe(found)[-1] or "No damping could be" in describe(found)[-1]
+    assert says in describe(found)[-1]
 
 
 def test_rodas5p_takes_the_top_of_a_swing_for_no_growing_mode(tmp_path):

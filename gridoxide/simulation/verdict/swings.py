@@ -73,11 +73,12 @@ def _between_machines(ring_down: RingDown, interval: float) -> Swing | None:
 
 
 def _long_after(latest: Values, kept: Values, interval: float) -> Swing | None:
+    """A fast swing may be the least damped and still die first, so the first samples count too."""
     left, at_first = size_of(latest), size_of(kept)
-    if left > DIED_AWAY * at_first and (swing := _swing_in(latest, interval)):
-        return swing
+    last = _swing_in(latest, interval) if left > DIED_AWAY * at_first else None
     first = _swing_in(kept, interval) if left < at_first / 2 else None
-    return None if _is_lasting(first) else first
+    swings = filter(None, [last, None if _is_lasting(first) else first])
+    return min(swings, key=lambda swing: swing.damping, default=None)
 
 
 def _swing_of(record: _Record, interval: float) -> Swing | None:
