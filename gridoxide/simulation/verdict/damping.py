@@ -22,12 +22,17 @@ _PAST_SAMPLES, _MOST_POLES = 16, 40
 _FINEST_DETAIL = 3e-4  # share of the signal
 _MOST_BOOST = 10.0  # of small samples against the largest
 _CLEAR_OF_NOISE = 10.0  # a swing's energy over that of what is left over
+_MAIN_SHARE = 0.2  # of the strongest swing's energy
 _SAME_SWING = 0.04  # relative difference of frequency
 
 
 class Swing(NamedTuple):
     hertz: float
     damping: float  # ratio
+
+
+Fit = dict[Swing, float]
+"""Each swing that one fit has found, with its share of the energy."""
 
 
 def size_of(samples: Values) -> float:
@@ -45,20 +50,24 @@ def least_damped(samples: Values, interval: float) -> Swing | None:
     lasting = np.flatnonzero(motion >= DIED_AWAY * motion.max())[-1] + 2
     fits = [fit for skip in SKIPS if (fit := _fit(samples[round(skip * lasting) :], interval))]
     slowest = LEAST_CYCLES / ((len(samples) - np.median(SKIPS) * lasting) * interval)
-    agreed = (_agreed(swing, fits) for fit in fits for swing in fit if swing.hertz >= slowest)
-    least = min(filter(None, agreed), key=lambda swing: swing.damping, default=None)
-    if not least:
+    found = (swing for fit in fits for swing in fit if swing.hertz >= slowest)
+    agreed = (_agreed(swing, fits) for swing in sorted(found, key=lambda swing: swing.damping))
+    if not (least := next(filter(None, agreed), None)):
         return None
     # A well damped side swing must not stand in for a main one that is slow or unclear.
-    main = float(np.median([fit[0].damping for fit in fits]))
+    main = float(np.median([_least_main_damping(fit) for fit in fits]))
     return least if least.damping <= main + 2 * _tolerance(main) else None
+
+
+def _least_main_damping(fit: Fit) -> float:
+    return min(swing.damping for swing in fit if fit[swing] >= _MAIN_SHARE * max(fit.values()))
 
 
 def _tolerance(damping: float) -> float:
     return AGREEMENT + 0.05 * abs(damping)
 
 
-def _agreed(swing: Swing, fits: list[list[Swing]]) -> Swing | None:
+def _agreed(swing: Swing, fits: list[Fit]) -> Swing | None:
     """The median of the fits' figures for this swing, if enough of them have found it."""
     found = []
     for fit in fits:
@@ -69,27 +78,26 @@ def _agreed(swing: Swing, fits: list[list[Swing]]) -> Swing | None:
     return Swing(*np.median(found, axis=0).tolist()) if len(found) >= AGREEING_FITS else None
 
 
-def _fit(samples: Values, interval: float) -> list[Swing]:
-    """The strongest comes first."""
+def _fit(samples: Values, interval: float) -> Fit:
     size = size_of(samples)
     if not size > LEAST_SLIP:
-        return []
+        return {}
     samples, poles = samples / size, _poles(samples)
     # Each pole's powers, scaled from the end at which they are largest.
     steps = np.arange(len(samples))[:, np.newaxis]
     powers = poles ** (steps - (len(samples) - 1) * (np.abs(poles) > 1))
     shapes = np.linalg.lstsq(powers, samples.astype(complex), rcond=1e-10)[0]
     if (left_over := size_of(np.abs(powers @ shapes - samples))) > WORST_FIT:
-        return []
-    hertz, swings = np.angle(poles) / (math.tau * interval), []
+        return {}
+    hertz, swings = np.angle(poles) / (math.tau * interval), {}
     for centre in hertz[(hertz >= LOWEST) & (hertz <= HIGHEST)]:
         # A large swing's frequency drifts as it decays, and several poles then share it.
         near = np.abs(hertz - centre) <= _SAME_SWING * centre
         wave = powers[:, near] @ shapes[near]
         energy = 2 * size_of(np.abs(wave)) ** 2
         if energy >= max(LEAST_ENERGY, _CLEAR_OF_NOISE * left_over**2):
-            swings.append((energy, _frequency_and_damping(wave, interval)))
-    return [swing for _, swing in sorted(swings, reverse=True)]
+            swings[_frequency_and_damping(wave, interval)] = energy
+    return swings
 
 
 def _poles(samples: Values) -> Values:
