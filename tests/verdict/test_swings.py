@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy.signal import find_peaks
 
 import gridoxide
 import one_machine as classical
@@ -70,6 +71,16 @@ def test_a_partners_noise_does_not_hide_a_swing_that_dies(configs):
     assert found["swing_damping"] == pytest.approx(damping, abs=0.01)
 
 
+def test_one_step_of_a_partners_leaves_the_faults_swing_to_be_measured(reference):
+    simulation = case(reference / "systems/hawaii40", fault("bus_35", 1.0, 1.1))
+    simulation.advance_to(5.0)
+    simulation.set("bus_2.dp", 20.0)
+    simulation.advance_to(10.0)
+    found = simulation.summary()["stability"]
+    simulation.advance_to(60.0)
+    assert found["swing_damping"] == pytest.approx(least_mode(simulation)[1], abs=0.006)
+
+
 def test_swings_that_a_partner_keeps_up_are_not_called_stable_or_growing(configs):
     found = stepped(case(configs / "kundur", []), "bus_7.dp", 0.5, 300.0, 20.0)
     assert found["swing_damping"] is None
@@ -103,3 +114,10 @@ def test_rodas5p_takes_the_top_of_a_swing_for_no_growing_mode(tmp_path):
         events, solver = fault("bus_2", 1.0, 1.0 + limit - margin), {"method": "rodas5p"}
         result = gridoxide.run(one_machine(tmp_path, classical.DYR, event=events, solver=solver))
         assert (result.stability["status"], result.summary["warnings"]) == ("stable", [])
+
+
+@pytest.mark.parametrize("cleared", [0.15, 0.16, 0.17, 0.18])
+def test_a_wide_undamped_swing_is_not_given_as_one_of_its_harmonics(tmp_path, cleared):
+    result = gridoxide.run(one_machine(tmp_path, classical.DYR, event=fault("bus_2", 0.0, cleared)))
+    peaks = result.t[find_peaks(result["gen_1_1.delta"])[0]]
+    assert result.stability["swing_frequency"] == pytest.approx(1 / np.diff(peaks).mean(), rel=0.01)

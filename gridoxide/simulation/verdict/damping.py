@@ -23,6 +23,7 @@ _FINEST_DETAIL = 3e-4  # share of the signal
 _MOST_BOOST = 10.0  # of small samples against the largest
 _CLEAR_OF_NOISE = 10.0  # a swing's energy over that of what is left over
 _MAIN_SHARE = 0.2  # of the strongest swing's energy
+_TIE = 0.001  # between two damping ratios
 _SAME_SWING = 0.04  # relative difference of frequency
 
 
@@ -50,10 +51,12 @@ def least_damped(samples: Values, interval: float) -> Swing | None:
     lasting = np.flatnonzero(motion >= DIED_AWAY * motion.max())[-1] + 2
     fits = [fit for skip in SKIPS if (fit := _fit(samples[round(skip * lasting) :], interval))]
     slowest = LEAST_CYCLES / ((len(samples) - np.median(SKIPS) * lasting) * interval)
-    found = (swing for fit in fits for swing in fit if swing.hertz >= slowest)
-    agreed = (_agreed(swing, fits) for swing in sorted(found, key=lambda swing: swing.damping))
-    if not (least := next(filter(None, agreed), None)):
+    energies = {swing: fit[swing] for fit in fits for swing in fit if swing.hertz >= slowest}
+    if not (least := _first_agreed(sorted(energies, key=lambda swing: swing.damping), fits)):
         return None
+    # A large swing's harmonics have its damping ratio, so the strongest wins a tie.
+    tied = [swing for swing in energies if abs(swing.damping - least.damping) < _TIE]
+    least = _first_agreed(sorted(tied, key=lambda swing: -energies[swing]), fits) or least
     # A well damped side swing must not stand in for a main one that is slow or unclear.
     main = float(np.median([_least_main_damping(fit) for fit in fits]))
     return least if least.damping <= main + 2 * _tolerance(main) else None
@@ -65,6 +68,10 @@ def _least_main_damping(fit: Fit) -> float:
 
 def _tolerance(damping: float) -> float:
     return AGREEMENT + 0.05 * abs(damping)
+
+
+def _first_agreed(swings: list[Swing], fits: list[Fit]) -> Swing | None:
+    return next(filter(None, (_agreed(swing, fits) for swing in swings)), None)
 
 
 def _agreed(swing: Swing, fits: list[Fit]) -> Swing | None:

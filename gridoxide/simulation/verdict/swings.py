@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gridoxide.engine.watch.ring_down import (
     LARGE_SLIP,
@@ -13,7 +14,6 @@ from gridoxide.engine.watch.ring_down import (
 )
 from gridoxide.engine.watch.tables import RingDown, Watch
 from gridoxide.language.trace import Values
-from gridoxide.network.grid import IndexArray
 from gridoxide.simulation.verdict.damping import DIED_AWAY, SHORTEST, Swing, least_damped, size_of
 from gridoxide.simulation.verdict.envelope import large_swing, steady_swing
 
@@ -94,15 +94,22 @@ def _through_steps(record: _Record, last: Swing | None, interval: float) -> Swin
         return steady
     if _is_lasting(last):
         return last
-    # Steps feed a swing, so a fit through them is believed only where the swing dies all the same.
-    first_half, second_half = map(size_of, np.array_split(record.samples, 2))
-    fitted = least_damped(record.samples, interval) if second_half < first_half / 2 else None
-    if swing := (None if _is_lasting(fitted) else fitted) or last or steady:
+    if swing := _dying_swing(record, interval) or last or steady:
         return swing
     earlier = _swing_in(max(record.stretches[:-1], key=len), interval)
     if _is_lasting(earlier):
         return earlier if len(record.stretches[-1]) <= _LONG_ENOUGH else None
     return None if _ends_swinging(record) else earlier
+
+
+def _dying_swing(record: _Record, interval: float) -> Swing | None:
+    """Steps feed a swing, so a fit through them is believed only where it dies all the same."""
+    first_half, second_half = map(size_of, np.array_split(record.samples, 2))
+    if second_half >= first_half / 2:
+        return None
+    strongest = max(record.stretches, key=lambda stretch: float(np.sum(stretch**2)))
+    swing = least_damped(strongest, interval) or least_damped(record.samples, interval)
+    return None if _is_lasting(swing) else swing
 
 
 def _records(ring_down: RingDown) -> tuple[_Record, _Record]:
@@ -112,7 +119,7 @@ def _records(ring_down: RingDown) -> tuple[_Record, _Record]:
     )
 
 
-def _record(ring: Values, is_stepped: IndexArray, count: int) -> _Record:
+def _record(ring: Values, is_stepped: NDArray[np.int32], count: int) -> _Record:
     order = np.arange(max(count - MOST_SAMPLES, 0), count) % MOST_SAMPLES
     samples = ring.reshape(MOST_SAMPLES, len(ring) // MOST_SAMPLES)[order]
     return _Record(samples, np.split(samples, np.flatnonzero(is_stepped[order][1:]) + 1))
