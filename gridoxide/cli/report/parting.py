@@ -1,10 +1,11 @@
 """Which machines lost synchronism with the rest, and what had happened to them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gridoxide.cli.report.lead_up import SLACK, actions, low_voltage, swings
 from gridoxide.cli.report.network import bus_labels, buses_of
 from gridoxide.cli.report.recording import Recording
 from gridoxide.network.grid import Flags, IndexArray, Reals
@@ -13,9 +14,8 @@ from gridoxide.simulation.results.timeline import Happening
 from gridoxide.system.system import System
 
 _MOST_LISTED = 6
-_LOW_VOLTAGE = 0.7  # pu
-_LEAST_SLIP = 0.02  # Hz between two machines; less is no swing
-_SLACK = 1e-9  # s
+_FINE = 0.05  # s between rows: ten to a cycle of a fast swing
+_NEAR_LIMIT = 0.1  # share of the swing limit, within which a row shows the groups of the loss
 
 
 class Machine(NamedTuple):
@@ -29,7 +29,7 @@ class Machine(NamedTuple):
 
 class Parting(NamedTuple):
     sentences: list[str]
-    instants: list[str]  # the start, the last action if there were several, and the loss
+    instants: list[str]  # the start, the last of several actions, and the loss; or a row's time
     parted: list[Machine]  # the first few
     opposite: Machine  # of those that stayed, the farthest from them
 
@@ -47,8 +47,17 @@ def parting(
     last_action = {"last action": times[-1]} if times[1:] else {}
     instants = {"start": t[0], **last_action, "loss": lost_at}
     # The row before an action, since that may trip a machine, or move the centre of inertia.
-    rows = np.searchsorted(t, np.array([*instants.values()]) - _SLACK).clip(max=len(t) - 1)
+    rows = [_nearest_row(t, time) for time in instants.values()]
+    headings = [
+        name if abs(t[row] - time) <= SLACK else f"{t[row]:.4g} s"
+        for row, (name, time) in zip(rows, instants.items(), strict=True)
+    ]
+    # `loss` may lie on either side of the loss, but the rows `before` never pass it.
     loss = rows[-1]
+    before = slice(loss + 1 if t[loss] <= lost_at + SLACK else loss)
+    acted = min(_nearest_row(t, times[-1]) if times else 0, before.stop - 1)
+    gap = np.diff(t[acted : np.searchsorted(t, lost_at - SLACK) + 1]).max(initial=0.0)
+    is_coarse = bool(gap > _FINE + SLACK)
 
     bus = system.engine.sources.bus[system.engine.watch.machines.source]
     island = connected_labels(grid, recording.closed_at(lost_at))[bus]
@@ -57,8 +66,12 @@ def parting(
     together = np.flatnonzero((island == island[pair[0]]) & np.isfinite(moved))
     slipped = np.isin(names, stability["slipped"] or [])
     parted, stayed, runs_ahead = _groups(np.union1d(together, pair), np.nan_to_num(moved), slipped)
+    share = np.radians(moved[pair[0]] - moved[pair[1]]) / system.study.screen.swing_limit
+    is_near = abs(t[loss] - lost_at) <= _FINE / 2 or abs(share - 1) <= _NEAR_LIMIT
+    if not is_near:  # the verdict, which sees every step, still knows the pair
+        parted, stayed = np.array(pair[:1]), np.array(pair[1:])
 
-    labels, own_voltage = bus_labels(grid), voltage[: loss + 1, bus]
+    labels, own_voltage = bus_labels(grid), voltage[before, bus]
     powers = dict(zip(grid.units.name, grid.base_mva * grid.units.power.real, strict=True))
 
     def machine(k: int) -> Machine:
@@ -72,15 +85,23 @@ def parting(
 
     leader, weakest = parted[0], np.where(voltage[loss] > 0, voltage[loss], np.inf).argmin()
     place = f"{grid.buses.name[weakest]} {grid.buses.label[weakest]}".strip()
+    apart, slip = (each[before, leader] - each[before, stayed[-1]] for each in (angle, frequency))
+    when = "the loss" if headings[-1] == "loss" else f"{headings[-1]}, the row nearest the loss"
     sentences = [
-        f"{group(parted)} {'ran ahead of' if runs_ahead else 'fell behind'} {group(stayed)}.",
-        *_actions(happenings, lost_at),
-        *_low_voltage(names[leader], t, own_voltage[:, leader], frequency[:, leader], times),
-        *_swings(frequency[: loss + 1, leader] - frequency[: loss + 1, stayed[-1]]),
-        f"At the loss, the voltage is lowest at {place}: {voltage[loss, weakest]:.2f} pu.",
+        *actions(happenings, lost_at),
+        *low_voltage(names[leader], t, own_voltage[:, leader], frequency[:, leader], times),
+        *swings(apart, slip, acted, is_coarse),
     ]
+    if is_near:
+        way, lowest = "ran ahead of" if runs_ahead else "fell behind", voltage[loss, weakest]
+        sentences.insert(0, f"{group(parted)} {way} {group(stayed)}.")
+        sentences.append(f"At {when}, the voltage is lowest at {place}: {lowest:.2f} pu.")
+    else:
+        sentences.append("No row is near enough to the loss to show its groups or its voltages.")
+    if is_coarse:
+        sentences.append(_too_coarse(gap, is_thinned=len(t) < recording.row_count))
     listed = [machine(k) for k in parted[:_MOST_LISTED]]
-    return Parting(sentences, list(instants), listed, machine(stayed[-1]))
+    return Parting(sentences, headings, listed, machine(stayed[-1]))
 
 
 def _groups(
@@ -102,44 +123,19 @@ def _groups(
     return behind, ahead, False
 
 
-def _actions(happenings: Sequence[Happening], lost_at: float) -> Iterator[str]:
-    if not (before := [each for each in happenings if each.time < lost_at]):
-        return
-
-    def all_at(time: float) -> str:
-        texts = [each.text for each in happenings if each.time == time]
-        return "; ".join(texts[:2]) + (f"; and {len(texts) - 2:,} more" if texts[2:] else "")
-
-    first, last = before[0].time, before[-1].time
-    yield f"The first action, at {first:.6g} s: {all_at(first)}."
-    if last > first:
-        yield f"The last before the loss, {last - first:.6g} s later: {all_at(last)}."
-    elif later := happenings[len(before) :]:
-        yield f"The next comes after the loss, at {later[0].time:.6g} s: {all_at(later[0].time)}."
+def _nearest_row(t: Reals, time: float) -> int:
+    """An action has two rows. Of those at `time` it is the earlier; of others, the nearer side."""
+    after = min(int(np.searchsorted(t, time - SLACK)), len(t) - 1)
+    return after - 1 if after and time - t[after - 1] < t[after] - time else after
 
 
-def _low_voltage(
-    name: str, t: Reals, voltage: Reals, frequency: Reals, actions: Sequence[float]
-) -> Iterator[str]:
-    """A dip in which the machine sped up, up to the last action: any later one is the slip's."""
-    is_low = voltage < _LOW_VOLTAGE
-    first = int(is_low.argmax())
-    if not (first and is_low[first] and actions and t[first - 1] <= actions[-1] + _SLACK):
-        return
-    last = min(first + int(np.append(is_low[first:], False).argmin()), len(voltage) - 1)
-    if actions[-1] > t[first] + _SLACK:
-        last = min(last, int(np.searchsorted(t, actions[-1] - _SLACK)))
-    if frequency[last] > frequency[first]:
-        yield (
-            f"For {t[last] - t[first]:.3g} s the voltage at {name} was under {_LOW_VOLTAGE} pu, "
-            f"which limits the power that it can deliver, and it sped up from "
-            f"{frequency[first]:.2f} to {frequency[last]:.2f} Hz."
-        )
-
-
-def _swings(slip: Reals) -> Iterator[str]:
-    """`slip` is the difference of frequency between the two groups' farthest machines."""
-    ways = np.sign(slip[abs(slip) > _LEAST_SLIP])
-    if turns := np.count_nonzero(np.diff(ways)):
-        often = "once" if turns == 1 else f"{turns} times"
-        yield f"They held in the first swing: the angle turned back {often} before the loss."
+def _too_coarse(gap: float, is_thinned: bool) -> str:
+    cure = (
+        "A shorter run keeps more of them"
+        if is_thinned
+        else "For finer ones, set [solver] output_interval = 0.01, with a step no longer than that"
+    )
+    return (
+        f"The rows before the loss are up to {gap:.2g} s apart, which is too coarse to follow it: "
+        f"a swing or a lower voltage may lie between them. {cure}."
+    )

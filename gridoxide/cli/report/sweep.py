@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gridoxide.analysis.screening import Sweep
+from gridoxide.analysis.screening.runner import base_study
 from gridoxide.cli.report.document import Room, RunSection, room_for, write_page
 from gridoxide.cli.report.network import bus_labels
 from gridoxide.cli.report.packing import pack_json
@@ -35,11 +36,12 @@ def write_sweep_report(
     chosen += [(tightest["name"], tightest["unstable_clearing"])] if tightest else []
     # The default outputs would take most of the room, and add little to the page's own panels.
     interface = study.interface.model_copy(update={"outputs": study.interface.outputs or []})
+    shared = {"interface": interface, "solver": base_study(study).solver}  # a row for each step
     try:
         for name, duration in chosen if summary["status"] == "completed" else ():
             show(f"Running {name} again for the report", len(runs), len(chosen))
             events = sweep.events_of(name, duration)
-            again = study.model_copy(update={"events": events, "interface": interface})
+            again = study.model_copy(update={"events": events, **shared})
             title = name if duration is None else f"{name}, lasting {duration:.6g} s"
             with unwarned(shows_progress=False):  # the sweep has given those warnings
                 runs.append(_run(path, again, title, room_for(len(chosen), len(ranking))))
