@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from gridoxide.analysis.screening.clearing import IN_TRIAL
+from gridoxide.analysis.screening.notes import IN_TRIAL, ON_ANSWER, OUT_OF_RANGE, has_warnings
 from gridoxide.cli.tables import table
 from gridoxide.errors import listing
 from gridoxide.simulation.verdict.swings import UNDAMPED
@@ -38,12 +38,21 @@ def describe_sweep(summary: dict[str, Any]) -> str:
 
 
 def _notes(rows: list[dict[str, Any]]) -> Iterator[str]:
-    """What limits each critical time that is shown, and how many runs left the models' range."""
+    """What limits each critical time that is shown, and how many rows have doubts or warnings."""
     for row in rows[:_SHOWN_ROWS]:
         of_trials = [note for note in row["notes"] if note.startswith(IN_TRIAL)]
-        yield from (f"{row['name']}: {note}" for note in of_trials[:-1][:1] + of_trials[-1:])
-    if doubtful := [row["name"] for row in rows if "Do not trust" in " ".join(row["notes"])]:
+        shown = of_trials[:-1][:1] + of_trials[-1:] + _on_answer(row)
+        yield from (f"{row['name']}: {note}" for note in shown)
+    if more := [row["name"] for row in rows[_SHOWN_ROWS:] if _on_answer(row)]:
+        yield f"The critical time is in doubt in {len(more)} more: {listing(more, 4)}."
+    if doubtful := [row["name"] for row in rows if OUT_OF_RANGE in " ".join(row["notes"])]:
         yield f"A run left the models' range in {len(doubtful)}: {listing(doubtful, 4)}."
+    if warned := [row["name"] for row in rows if has_warnings(row["status"], row["notes"])]:
+        yield f"A run drew warnings in {len(warned)}: {listing(warned, 4)}. See the table's notes."
+
+
+def _on_answer(row: dict[str, Any]) -> list[str]:
+    return [note for note in row["notes"] if note.startswith(ON_ANSWER)]
 
 
 def _lasting(rows: list[dict[str, Any]]) -> Iterator[str]:

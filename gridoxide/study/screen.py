@@ -1,6 +1,7 @@
 """What `gridoxide screen` runs, and how it judges each run."""
 
 import math
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field
@@ -9,6 +10,7 @@ from gridoxide.study.actions import Event
 from gridoxide.study.table import Name, Table
 
 Kind = Literal["branch", "unit", "bus"]
+_LIKE_DEGREES = 4 * math.pi  # no verdict needs to wait for more than two whole turns
 
 
 class Contingency(Table):
@@ -48,3 +50,13 @@ class ScreenTable(Table):
     clearing_resolution: float = Field(
         default=0.001, ge=1e-6, description="a time in seconds, at least 1e-6, such as 0.001"
     )
+
+    def doubts(self) -> Iterator[str]:
+        """Warnings of values that are allowed, but unlikely to be meant."""
+        if (limit := self.swing_limit) > _LIKE_DEGREES:
+            meant = limit if limit <= math.degrees(_LIKE_DEGREES) else 180
+            yield (
+                f"[screen] swing_limit = {limit:g} looks like degrees, but it is in radians. "
+                f"Machines will count as in step until they have slipped {limit / math.tau:.3g} "
+                f"turns. For {meant:g} degrees, write {math.radians(meant):.3g}."
+            )

@@ -110,6 +110,8 @@ class System:
     @collection_paused()
     def __init__(self, study: Study):
         self.study, self.warnings = study, Warnings(study.grid.strict)
+        for doubt in study.screen.doubts():
+            self.warnings.warn(doubt)
         self.linear = Options(**study.linear.model_dump())
         with self.warnings.held_back():
             self.case = case = read_case(study, self.linear, self.warnings)

@@ -55,10 +55,15 @@ class Runner:
         steps = max(
             _LEAST_STEPS_BETWEEN_LOOKS, math.ceil(base.solver.end / base.solver.step / _LOOKS)
         )
-        self._looks = np.arange(0, base.solver.end, steps * base.solver.step).tolist()
+        self._between_looks = steps * base.solver.step
 
     def run(
-        self, name: str, events: Sequence[Event], poll: Callable[[], None], is_trial: bool = False
+        self,
+        name: str,
+        events: Sequence[Event],
+        poll: Callable[[], None],
+        is_trial: bool = False,
+        end: float | None = None,
     ) -> Outcome:
         """`poll` is called every few hundredths of a second, and may raise to end the run."""
         simulation, warnings = self.simulation, self.system.warnings.messages
@@ -66,7 +71,7 @@ class Runner:
         warnings.clear()
         failure = []
         try:
-            self._play(events, poll)
+            self._play(events, poll, end or simulation.end)
         except SimulationError as error:
             failure = [str(error).partition("\n")[0]]
         if is_trial:  # only its status is wanted, and a fit costs as much as a small run
@@ -99,10 +104,11 @@ class Runner:
     def _act(self, event: Event) -> bool:
         return self.simulation.act(event.model_dump(exclude={"t"}, exclude_none=True))
 
-    def _play(self, events: Sequence[Event], poll: Callable[[], None]) -> None:
-        simulation, end, faults = self.simulation, self.simulation.end, self._faults()
+    def _play(self, events: Sequence[Event], poll: Callable[[], None], end: float) -> None:
+        simulation, faults = self.simulation, self._faults()
+        looks = np.arange(0, end, self._between_looks).tolist()
         events, self.spans = [event for event in events if event.t < end], faults.spans
-        times, watch = sorted({*self._looks, *(e.t for e in events)}), self.system.engine.watch
+        times, watch = sorted({*looks, *(e.t for e in events)}), self.system.engine.watch
         operators = Operators(simulation)
         for now, then in zip(times, [*times[1:], end], strict=True):
             poll()
