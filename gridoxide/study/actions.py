@@ -43,6 +43,12 @@ SETTINGS_OF_TYPE: dict[ActionType, tuple[str, ...]] = {
     "shed": ("share",),
     "set": ("value",),
 }
+SEQUENCE_KEYS: dict[Unbalance | None, tuple[str, ...]] = {
+    None: (),
+    "line_to_ground": _NEGATIVE + _ZERO,
+    "line_to_line": _NEGATIVE,
+    "double_line_to_ground": _NEGATIVE + _ZERO,
+}
 SETTINGS = frozenset(key for keys in SETTINGS_OF_TYPE.values() for key in keys)
 
 Resistance = Annotated[float | None, Field(ge=0, description="a resistance in pu, 0 or more")]
@@ -136,7 +142,8 @@ def _fault_conflicts(written: Written) -> Iterator[Problem]:
 
 def _unbalance_conflicts(written: Written) -> Iterator[Problem]:
     kind = written.get("unbalanced")
-    used = () if kind is None else _NEGATIVE if kind == "line_to_line" else _NEGATIVE + _ZERO
+    # A kind that is misspelt, or is no text, has its own message.
+    used = next((keys for each, keys in SEQUENCE_KEYS.items() if each == kind), _NEGATIVE + _ZERO)
     for key in (*_NEGATIVE, *_ZERO):
         if key in written and key not in used:
             cure = "Remove it." if kind else "Say which as 'unbalanced', or remove it."

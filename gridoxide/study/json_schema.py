@@ -1,12 +1,13 @@
 """A JSON Schema of the study file, from which editors complete and check its keys."""
 
 import json
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from gridoxide.study.actions import SETTINGS, SETTINGS_OF_TYPE, Change
+from gridoxide.study.actions import SEQUENCE_KEYS, SETTINGS, SETTINGS_OF_TYPE, Change
 from gridoxide.study.schema import Study
 from gridoxide.study.table import JoinDottedKeys
 
@@ -38,14 +39,44 @@ class _ForToml(GenerateJsonSchema):
             if not isinstance(key.get("default"), bool | int | float | str):
                 key.pop("default", None)
         if issubclass(schema["cls"], Change):
-            table["allOf"] = [
-                {
-                    "if": {"properties": {"type": {"const": kind}}, "required": ["type"]},
-                    "then": {"properties": dict.fromkeys(sorted(SETTINGS - {*settings}), False)},
-                }
-                for kind, settings in SETTINGS_OF_TYPE.items()
-            ]
+            table["allOf"] = list(_action_rules())
         return table
+
+
+def _action_rules() -> Iterator[JsonSchemaValue]:
+    """The keys that `Change.conflicts` asks for and refuses."""
+    for kind, settings in SETTINGS_OF_TYPE.items():
+        yield {"if": _holds("type", kind), "then": _without(SETTINGS - {*settings})}
+    share = {"minimum": 0, "maximum": 1}  # a relay has a list, with one for each stage
+    needs = {
+        "line_fault": {"required": ["at"]},
+        "set": {"required": ["value"]},
+        "shed": {"required": ["share"], "properties": {"share": share | {"items": share}}},
+        "load_step": _any_of("p", "q", "share"),
+    }
+    for name, rule in needs.items():
+        yield {"if": _holds("type", name), "then": rule}
+    yield {"if": _any_of("p", "q"), "then": _without(["share"])}
+    yield {"if": _any_of("r", "x"), "then": _without(["g", "b"])}
+    every = {key for keys in SEQUENCE_KEYS.values() for key in keys}
+    for unbalance, keys in SEQUENCE_KEYS.items():
+        reactances = [key for key in keys if key.startswith("x")]
+        yield {
+            "if": _holds("unbalanced", unbalance) if unbalance else _without(["unbalanced"]),
+            "then": _without(every - {*keys}) | {"required": reactances},
+        }
+
+
+def _holds(key: str, value: str) -> JsonSchemaValue:
+    return {"properties": {key: {"const": value}}, "required": [key]}
+
+
+def _any_of(*keys: str) -> JsonSchemaValue:
+    return {"anyOf": [{"required": [key]} for key in keys]}
+
+
+def _without(keys: Iterable[str]) -> JsonSchemaValue:
+    return {"properties": dict.fromkeys(sorted(keys), False)}
 
 
 def schema_text() -> str:

@@ -1,10 +1,13 @@
+import itertools
 import json
 import tomllib
 
 import pytest
 from jsonschema import Draft7Validator
 
-from gridoxide.study import load_study
+from gridoxide.errors import InputError
+from gridoxide.study import load_action, load_study
+from gridoxide.study.actions import SETTINGS_OF_TYPE
 from in_process import command
 
 GRID = '\n[grid]\nnetwork = "a.raw"\ndynamics = "typical"\n'
@@ -57,3 +60,30 @@ def test_it_refuses_what_gridoxide_does(validator, refusal, text):
 def test_it_accepts_a_dotted_key_without_quotes(validator, write, text):
     load_study(write(text))
     validator.validate(tomllib.loads(text + GRID))
+
+
+@pytest.mark.parametrize("kind", ["line_fault", "load_step", "shed", "set", "branch_trip"])
+def test_it_agrees_on_the_keys_of_an_action(validator, kind):
+    values = {
+        "share": [-0.5, 0.5, 2],
+        "end": ["to"],
+        "unbalanced": ["line_to_line", "line_to_ground"],
+    }
+    pairs = [(key, each) for key in SETTINGS_OF_TYPE[kind] for each in values.get(key, [0.5])]
+    for chosen in (c for size in range(4) for c in itertools.combinations(pairs, size)):
+        action = {"type": kind, "target": "a", **dict(chosen)}
+        if len(chosen) == 3 and "at" not in action:
+            continue
+        try:
+            is_right = bool(load_action(action))
+        except InputError:
+            is_right = False
+        study = tomllib.loads(GRID) | {"event": [action | {"t": 1.0}]}
+        assert validator.is_valid(study) == is_right, action
+
+
+@pytest.mark.parametrize(("shares", "is_right"), [([0.1, 1.0], True), ([0.1, 2.0], False)])
+def test_it_checks_each_stage_of_a_relay_s_shedding(validator, shares, is_right):
+    action = {"type": "shed", "target": "load_7_1", "share": shares}
+    relay = {"name": "a", "watch": "bus_7.vm", "below": [0.9, 0.8], "action": action}
+    assert validator.is_valid(tomllib.loads(GRID) | {"relay": [relay]}) == is_right
