@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,11 +38,27 @@ class ProfileTable:
     values: NDArray[np.float64]  # a row for each time; NaN where a cell is empty
 
 
-def read_profile(path: Path, warn: Callable[[str], None] = warnings.warn) -> ProfileTable:
-    cure = "Write t, and then the name of each input, such as t,bus_7.dp."
-    separator, above, rows = read_sheet(path, warn, _is_header, cure)
+class Wording(NamedTuple):
+    """For messages, since a saved result is read as a profile is."""
+
+    column: str  # what a column names
+    header_cure: str
+    rows_cure: str
+
+
+_PROFILE = Wording(
+    "input",
+    "Write t, and then the name of each input, such as t,bus_7.dp.",
+    "Write a header such as t,bus_7.dp, then rows.",
+)
+
+
+def read_profile(
+    path: Path, warn: Callable[[str], None] = warnings.warn, wording: Wording = _PROFILE
+) -> ProfileTable:
+    separator, above, rows = read_sheet(path, warn, _is_header, wording.header_cure)
     if not rows:
-        raise _no_rows(path)
+        raise _no_rows(path, wording)
     header = rows.pop(0)
     names, units = map(list, zip(*map(name_and_unit, header.cells), strict=True))
     clock = _time_column(header, names)
@@ -50,8 +67,8 @@ def read_profile(path: Path, warn: Callable[[str], None] = warnings.warn) -> Pro
     rows = list(filled((row for row in rows if not is_comment(row, clock)), names, needed))
     units, rows = units_and_rows(units, above, rows, clock)
     if not rows:
-        raise _no_rows(path)
-    inputs = _input_columns(header, rows, clock, warn)
+        raise _no_rows(path, wording)
+    inputs = _input_columns(header, rows, clock, warn, wording.column)
     used = [(row.place, [row.cells[column] for column in (clock, *inputs)]) for row in rows]
     table = numbers(path, used, separator, warn)
     require_order(rows, table[:, 0])
@@ -73,7 +90,7 @@ def _time_column(header: Row, names: list[str]) -> int:
 
 
 def _input_columns(
-    header: Row, rows: list[Row], clock: int, warn: Callable[[str], None]
+    header: Row, rows: list[Row], clock: int, warn: Callable[[str], None], noun: str
 ) -> list[int]:
     """A column of numbers under a name is an input, so that a wrong name is refused."""
     inputs, ignored = [], []
@@ -87,9 +104,9 @@ def _input_columns(
         else:
             ignored.append(tokens.shown(title) if title else f"column {column + 1}")
     if ignored:
-        warn(f"{header.place}: columns that name no input are ignored: {listing(ignored)}.")
+        warn(f"{header.place}: columns that name no {noun} are ignored: {listing(ignored)}.")
     return inputs
 
 
-def _no_rows(path: Path) -> InputError:
-    return InputError(f"{path.name} has no rows.\nWrite a header such as t,bus_7.dp, then rows.")
+def _no_rows(path: Path, wording: Wording) -> InputError:
+    return InputError(f"{path.name} has no rows.\n{wording.rows_cure}")

@@ -117,3 +117,10 @@ def test_names_alone_give_the_units_that_a_simulation_does(configs):
     assert len(own) > 30
     assert {name: usual_unit(f"element.{name}") for name in own} == own
     assert usual_unit("gen_1_1.sexs.efd") is None
+
+
+@pytest.mark.parametrize("text", ["bus_1.vm,bus_2.vm\n1,1\n1,1\n", "time;bus_1.vm\n"])
+def test_a_file_that_is_no_result_gets_a_result_s_cure(tmp_path, text):
+    with pytest.raises(gridoxide.InputError, match="`gridoxide run` wrote") as caught:
+        read(tmp_path, text)
+    assert "bus_7.dp" not in str(caught.value)

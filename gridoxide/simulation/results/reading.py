@@ -11,12 +11,18 @@ import numpy as np
 
 from gridoxide.devices.warnings import Warnings
 from gridoxide.errors import InputError, listing
-from gridoxide.formats.profile import read_profile
+from gridoxide.formats.profile import Wording, read_profile
 from gridoxide.language.trace import Values
 from gridoxide.simulation.results.recording import StrPath
 from gridoxide.simulation.results.result import Result
 
 _OWN_HEADER = re.compile(rb"t(,[A-Za-z]\w*(\.\w+)+)*\r?\n")
+_RESULT = Wording(
+    "output",
+    "A result has a column t and one for each output, such as t,bus_7.vm. Name a file that "
+    "`gridoxide run` wrote. From pandas, save the index too: it holds t.",
+    "Name a file that `gridoxide run` wrote, or run the study again.",
+)
 
 
 class _Table(NamedTuple):
@@ -51,7 +57,7 @@ def _csv(path: Path, warnings: Warnings) -> _Table:
     if table := _csv_as_written(path, warnings):
         return table
     # Some hundred times slower, but it knows what spreadsheets do, and names a bad line.
-    saved = read_profile(path, warnings.warn)
+    saved = read_profile(path, warnings.warn, _RESULT)
     if len(empty := np.argwhere(np.isnan(saved.values))):
         row, column = empty[0]
         raise InputError(
