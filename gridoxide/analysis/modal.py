@@ -100,6 +100,18 @@ def modes(
     method: Literal["auto", "dense", "sparse"] = "auto",
 ) -> Modes:
     """All of a small system's modes; of a large one, the `count` least damped in `band` (Hz)."""
+    return find_modes(source, at, band, count, method, counts_zeros=True)
+
+
+def find_modes(
+    source: Source,
+    at: float | None,
+    band: tuple[float, float] | None,
+    count: int | None,
+    method: str,
+    counts_zeros: bool,
+) -> Modes:
+    """Without `counts_zeros`, eigenvalues of zero come on top of the `count` others."""
     band = None if band is None else checked_band(band)
     count = None if count is None else checked_count(count, "count")
     if method not in ("auto", "dense", "sparse"):
@@ -127,7 +139,8 @@ def modes(
     low, high = band or (0.0, math.inf)
     order = np.lexsort((-values.real, damping_ratio(values)))
     order = order[(values.imag[order] >= math.tau * low) & (values.imag[order] <= math.tau * high)]
-    order = order[:count]
+    if count is not None:
+        order = order[np.cumsum((values[order] != 0) | counts_zeros) <= count]
     units = [each.signal.name.partition(".")[0] for each in speeds]
     shapes = _shapes(model, algebraic, right[:, order])
     shares, names = _participation(model, right[:, order], left[:, order]), model.names.tolist()

@@ -51,9 +51,10 @@ def modes(
 
         if plot:
             check_plot_path(plot)
-        chosen: Any = method
         loaded = open_study(study, assignments, {"--plot": plot})
-        found = gridoxide.modes(loaded, at=at, band=band, count=count, method=chosen)
+        from gridoxide.analysis.modal import find_modes
+
+        found = find_modes(loaded, at, band, count, method, counts_zeros=as_json)
         _tell(reporter, found.notes)
         if plot:
             save_figure(plots.modes_figure(found, study.name), plot)
@@ -233,7 +234,8 @@ def _print(as_json: bool, report: dict[str, Any], lines: list[str], *files: Path
 
 
 def _describe_modes(found: "Modes", most: int) -> list[str]:
-    shown = found.modes[:most]
+    moving = [mode for mode in found.modes if mode.eigenvalue]
+    shown, zeros = moving[:most], len(found.modes) - len(moving)
     rows = [
         (
             f"{mode.frequency_hz:.4f}",
@@ -255,8 +257,14 @@ def _describe_modes(found: "Modes", most: int) -> list[str]:
     return [
         f"{found.states} states at t = {found.time:g} s; {verdict}{scope}. Least damped{within}:",
         *table(("Hz", "Damping, %", "Eigenvalue, 1/s", "Participation"), rows),
-        *_more(len(found.modes) - len(shown), "modes"),
+        *_left_out(zeros),
+        *_more(len(moving) - len(shown), "modes"),
     ]
+
+
+def _left_out(zeros: int) -> list[str]:
+    count = "1 eigenvalue is" if zeros == 1 else f"{zeros} eigenvalues are"
+    return [f"{count} zero, and not listed: integrators that nothing pulls back."] if zeros else []
 
 
 def _more(count: int, things: str) -> list[str]:

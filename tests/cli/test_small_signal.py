@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 import gridoxide
 from gridoxide.cli import small_signal
+from small_grids import raw_text, write_study
 
 SIGNALS = "--input", "bus_7.dp", "--output", "bus_7.vm", "--output", "bus_9.va"
 
@@ -92,3 +93,16 @@ def test_linearize_writes_each_form(study, model, tmp_path):
 def test_bad_input_ends_with_status_2(study, words, cure):
     done = command(words[0], study, *words[1:])
     assert done.exit_code == 2 and cure in done.stderr
+
+
+def test_the_table_counts_eigenvalues_of_zero_and_lists_the_others(tmp_path):
+    # With no damping, governor or infinite bus, nothing holds the common speed.
+    units = [(bus, "1", 0, 1.0, 100, 0.2) for bus in (1, 2)]
+    raw = raw_text(buses=[(1, 3), (2, 2)], branches=[(1, 2, "1", 0, 0.1)], units=units)
+    study = write_study(tmp_path, raw, "1 'GENCLS' 1 3 0 /\n2 'GENCLS' 1 3 0 /\n")
+    _, _, swing, zeros = command("modes", study, "--count", 1).stdout.splitlines()
+    hertz = np.sqrt(2 * np.pi * 60 / 0.5 / 3) / (2 * np.pi)
+    assert float(swing.split()[0]) == pytest.approx(hertz, abs=1e-4)
+    assert zeros.startswith("1 eigenvalue is zero")
+    assert 0 in [each["frequency_hz"] for each in report("modes", study)["modes"]]
+    assert len(report("modes", study, "--count", 1)["modes"]) == 1
