@@ -131,6 +131,11 @@ class Simulation:
     @property
     def files(self) -> list[Path]:
         """Every file that was read: the study's own, and those that it names."""
+        return self._system.study.named_files
+
+    @property
+    def protected_files(self) -> list[Path]:
+        """Those, and any that an override has displaced from the study: no output may be one."""
         return self._system.study.sources
 
     def advance_to(self, time: float, progress: Callable[[float], None] | None = None) -> None:
@@ -386,7 +391,9 @@ class Simulation:
             raise InputError("the simulation is recording already. End that block first.")
         system, outputs = self._system, self.outputs
         paths = (each for each in targets if not (callable(each) or isinstance(each, Overview)))
-        refuse_overwriting({f"result {n}": Path(p) for n, p in enumerate(paths, 1)}, self.files)
+        refuse_overwriting(
+            {f"result {n}": Path(p) for n, p in enumerate(paths, 1)}, self.protected_files
+        )
         with ExitStack() as stack:
             sinks: list[tuple[Sink, int]] = []
             for each in targets:

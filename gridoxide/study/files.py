@@ -1,8 +1,11 @@
 """Finds the files that a study names."""
 
 import logging
+import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,7 +31,7 @@ def locate(written: Any, info: ValidationInfo) -> Any:
     if origin.path is None:
         return _existing_file(relative.absolute(), "the present folder")
     path, start = (origin.path.parent / relative).absolute(), "the study file's folder"
-    if any(_holds(each.value, written) for each in origin.assignments):
+    if any(written in _texts(each.value) for each in origin.assignments):
         # A shell completes a path from the present folder, so --set takes that too.
         start += ", or from the present one"
         with suppress(OSError):
@@ -44,10 +47,20 @@ def locate(written: Any, info: ValidationInfo) -> Any:
 InputFile = Annotated[Path, BeforeValidator(locate)]
 
 
-def _holds(value: Any, text: str) -> bool:
-    if isinstance(value, dict):
-        value = list(value.values())
-    return any(_holds(each, text) for each in value) if isinstance(value, list) else value == text
+def with_displaced(origin: Origin, before: Any, after: Any) -> Origin:
+    """Adds the files that the tables named `before` a change, and no longer do."""
+    folder = origin.path.parent if origin.path else Path()
+    gone = sorted({*_texts(before)} - {*_texts(after)})
+    paths = ((folder / text.replace("\\", "/")).absolute() for text in gone)
+    return replace(origin, displaced=(*origin.displaced, *filter(os.path.isfile, paths)))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
 
 
 def _existing_file(path: Path, start: str) -> Path:

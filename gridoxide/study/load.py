@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from gridoxide.errors import InputError
 from gridoxide.study.actions import Action
 from gridoxide.study.assignments import assign
+from gridoxide.study.files import with_displaced
 from gridoxide.study.origin import Origin
 from gridoxide.study.problems import describe_problems
 from gridoxide.study.schema import VERSION, Study
@@ -33,14 +34,18 @@ StudySource = str | os.PathLike[str] | Mapping[str, Any] | Draft
 def read_draft(source: StudySource, assignments: Sequence[str] = ()) -> Draft:
     """From a file or a dictionary, changed by each `KEY=VALUE` in turn."""
     if isinstance(source, Draft):
-        path, made, tables = source.origin.path, source.origin.assignments, _plain(source.tables)
+        origin, tables = source.origin, _plain(source.tables)
     elif isinstance(source, Mapping):
-        path, made, tables = None, (), _plain(source)
+        origin, tables = Origin(), _plain(source)
     elif isinstance(source, str | os.PathLike):
-        path, made, tables = Path(source), (), _parse(Path(source), _read(Path(source)))
+        origin, tables = Origin(Path(source)), _parse(Path(source), _read(Path(source)))
     else:
         raise InputError(f"a study is a file's path or a dictionary, and not {source!r:.60}.")
-    return Draft(tables, Origin(path, (*made, *(assign(tables, each) for each in assignments))))
+    if assignments:
+        before = _plain(tables)
+        made = (*origin.assignments, *(assign(tables, each) for each in assignments))
+        origin = with_displaced(replace(origin, assignments=made), before, tables)
+    return Draft(tables, origin)
 
 
 def load_study(source: StudySource | Study, overrides: Mapping[str, Any] | None = None) -> Study:
@@ -52,6 +57,7 @@ def load_study(source: StudySource | Study, overrides: Mapping[str, Any] | None 
     written, origin = draft.tables, draft.origin
     if overrides:
         written = _plain(_merged(written, overrides))
+        origin = with_displaced(origin, draft.tables, written)
     _refuse_newer_version(origin, written.get("version"))
     try:
         study = Study.model_validate(written, context=origin)

@@ -19,6 +19,7 @@ class Assignment(NamedTuple):
 class Origin:
     path: Path | None = None  # as the user named it; None for a dictionary
     assignments: tuple[Assignment, ...] = ()
+    displaced: tuple[Path, ...] = ()  # files that the study named before it was changed
 
     def __str__(self) -> str:
         """For a problem that no one key has."""

@@ -228,10 +228,15 @@ class Study(Table):
         return {place: file for place, file in (models | others).items() if file}
 
     @property
-    def sources(self) -> list[Path]:
-        """Those, the study file and a fit's recordings: all that nothing may overwrite."""
+    def named_files(self) -> list[Path]:
+        """Those, the study file and a fit's recordings."""
         files = self.files + [each.file for each in (self.fit.recordings if self.fit else ())]
         return [self.path, *files] if self.path else files
+
+    @property
+    def sources(self) -> list[Path]:
+        """All that nothing may overwrite: those, and any that `--set` or an override displaced."""
+        return [*self.named_files, *self._origin.displaced]
 
     @property
     def exchange(self) -> float:

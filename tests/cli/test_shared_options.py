@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 
+import gridoxide
 from gridoxide_federate.config import Config
 from in_process import command
 
@@ -101,3 +102,20 @@ def test_an_assignment_overrides_a_helics_config(study):
     (config := study.with_name("grid.json")).write_text('{"period": 0.5}')
     assert Config(config, None).simulation(study).exchange == 0.5
     assert Config(config, None).simulation(study, ["interface.exchange=0.1"]).exchange == 0.1
+
+
+@pytest.mark.parametrize("words", ["run --out", "federate --log"])
+def test_a_file_that_set_displaces_stays_safe(study, words):
+    name, flag = words.split()
+    before = (dynamics := study.with_name("case.dyr")).read_bytes()
+    done = command(name, study, "--set", "grid.dynamics=typical", flag, dynamics)
+    assert (done.status, dynamics.read_bytes()) == (2, before)
+    assert "own files" in done.stderr
+
+
+def test_a_file_that_an_override_displaces_is_safe_but_not_read(study):
+    simulation = gridoxide.Simulation(study, {"grid": {"dynamics": "typical"}})
+    assert "case.dyr" not in [each.name for each in simulation.files]
+    refusal = pytest.raises(gridoxide.InputError, match="own files")
+    with refusal, simulation.record(study.with_name("case.dyr")):
+        pass

@@ -36,7 +36,7 @@ class Federate(Member):
         self._cut: Cut | None = None
         self.simulation, self._progress = simulation, progress
         written = {"--out": options.out, "--log": options.log, "--report": options.report}
-        refuse_overwriting(written, [*simulation.files, options.config.path])
+        refuse_overwriting(written, [*simulation.protected_files, options.config.path])
         self._files = ResultFiles(simulation, options.out, options.log, options.report)
         self._parts: Parts | None = None
         self._counts: dict[str, Any] = {}
