@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gridoxide.analysis.screening import Sweep
+from gridoxide.analysis.screening.notes import ON_ANSWER
 from gridoxide.analysis.screening.runner import base_study
 from gridoxide.cli.report.document import Room, RunSection, room_for, write_page
 from gridoxide.cli.report.network import bus_labels
@@ -27,10 +28,12 @@ def write_sweep_report(
     show: Callable[[str, float, float], None],
 ) -> None:
     """`show` is told the progress. After Ctrl-C, the page is written with what there is."""
-    rows, runs, notes = summary["contingencies"], list[RunSection](), []
+    rows, runs, notes = summary["contingencies"], list[RunSection](), list[str]()
     ranking = pack_json({"rows": rows, "labels": bus_labels(sweep.grid)})
     bracketed = (row for row in rows if row["unstable_clearing"] is not None)
     tightest = min(bracketed, key=lambda row: row["unstable_clearing"], default=None)
+    if tightest:  # the page leads with its critical time
+        notes += [note for note in tightest["notes"] if note.startswith(ON_ANSWER)]
     chosen = [(row["name"], None) for row in rows[:MOST_RUN_AGAIN]]
     # The shortest fault found unstable shows what sets the critical clearing time.
     chosen += [(tightest["name"], tightest["unstable_clearing"])] if tightest else []
