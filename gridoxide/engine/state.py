@@ -413,6 +413,19 @@ class Boundaries(Struct):
     far_faults: int = 0  # that are on in the other parts
 
 
+class CutRates(Struct):
+    """How the parts of a split grid share the two linear solves of a damped step.
+
+    Both arrays hold a phasor for each shared bus, for the first solve and then for the second.
+    """
+
+    bus: Indices
+    source: Scratch  # of the others' equivalent
+    voltage: Scratch  # that results
+    is_held: Unsaved = 0  # `source` is in force
+    is_noted: Unsaved = 0  # a step has filled `voltage`, and later ones leave it alone
+
+
 class Areas(Struct):
     of_bus: Indices
     border_start: Indices  # by area
@@ -593,6 +606,7 @@ class Engine(Struct):
     ports: Ports
     boundaries: Boundaries
     areas: Areas
+    cut_rates: CutRates
     inputs: Inputs
     ramps: Ramps
     tuning: Tuning

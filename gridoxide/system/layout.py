@@ -148,6 +148,7 @@ def build_engine(
         ports=case.kind(Ports).table(),
         boundaries=case.kind(Boundaries).table(),
         areas=area_table(study, grid),
+        cut_rates=case.kind(SharedBuses).rate_table(),
         inputs=inputs,
         ramps=state.Ramps(
             input=np.zeros(ramps, np.int32),

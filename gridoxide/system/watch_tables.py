@@ -38,7 +38,7 @@ def watch_table(case: Case, signals: Signals, sources: Sources, branches: Branch
         machines=machines,
         recovery=tables.Recovery(
             recovered_share=case.study.screen.recovered_share,
-            start_vm=np.zeros(len(case.grid.buses.name)),
+            start_vm=np.zeros(_own_buses(case)),
             sound_two_port=branches.two_port.copy(),
         ),
         envelopes=_envelopes(case, signals),
@@ -46,6 +46,11 @@ def watch_table(case: Case, signals: Signals, sources: Sources, branches: Branch
         turns=tables.Turns(slip=np.zeros(KEPT_TURNS), time=np.zeros(KEPT_TURNS)),
         ring_down=_ring_down(sources.inertia[machines.source]),
     )
+
+
+def _own_buses(case: Case) -> int:
+    """How many. A part's copies of far buses come after them, and are judged by their owners."""
+    return case.grid.cut.own_count if case.grid.cut else len(case.grid.buses.name)
 
 
 def _machines(case: Case, signals: Signals) -> tables.Machines:
@@ -120,7 +125,7 @@ def _envelopes(case: Case, signals: Signals) -> tables.Envelopes:
 def _judged_buses(case: Case, signals: Signals, criterion: Criterion) -> IndexArray:
     if criterion.buses is None:
         # A negative number marks a point inside a transformer or a unit.
-        return np.flatnonzero(case.grid.buses.number >= 0)
+        return np.flatnonzero(case.grid.buses.number[: _own_buses(case)] >= 0)
     rows = []
     for pattern in criterion.buses:
         if not (names := signals.elements(pattern)):

@@ -11,7 +11,7 @@ from gridoxide.devices.signal_tables import SignalTables
 from gridoxide.devices.signals import Family
 from gridoxide.engine.codes import Target, Total
 from gridoxide.engine.shelves import GRID
-from gridoxide.engine.state import Engine
+from gridoxide.engine.state import CutRates, Engine
 from gridoxide.language import Parameter, Wire, Wiring, scope_of
 from gridoxide.language.declarations import Source
 from gridoxide.language.maths import cos, sin
@@ -33,8 +33,8 @@ class Equivalent(NamedTuple):
 class SharedBus(Wiring):
     """The equivalent's source and its own admittance at one bus. Branches join it to the rest.
 
-    The source is given in a frame that is `_turn` ahead of the nominal one and follows the whole
-    grid's frequency, so it can move along a straight line between two exchanges. `online` says
+    The source is given in a frame that is `_turn` ahead of the nominal one and follows the frequency
+    of the bus's island, so it can move along a straight line between two exchanges. `online` says
     only whether the others can energise the bus.
     """
 
@@ -90,6 +90,10 @@ class SharedBuses(Kind):
 
     def source_slots(self) -> IndexArray:
         return np.column_stack([self.slots(name) for name in _SOURCE]).ravel()
+
+    def rate_table(self) -> CutRates:
+        source, voltage = np.zeros(4 * len(self.bus)), np.zeros(4 * len(self.bus))
+        return CutRates(bus=self.bus.astype(np.int32), source=source, voltage=voltage)
 
     def families(self, tables: SignalTables) -> Iterator[Family]:
         if self.groups:

@@ -9,12 +9,17 @@ equations only at its two ends.
 
 from gridoxide.engine.following import DAMPING, tell
 from gridoxide.engine.grid.network import zero_dead_voltages
-from gridoxide.engine.solve.equations import copy_vector, refactor, refactor_devices
+from gridoxide.engine.solve.equations import (
+    balance_buses,
+    copy_vector,
+    refactor,
+    refactor_devices,
+)
 from gridoxide.engine.solve.halves import solve_vector
 from gridoxide.engine.solve.limits import restore_latches
 from gridoxide.engine.solve.sweeps import fill_weights
 from gridoxide.engine.state import Engine
-from gridoxide.native import LANES, compiled, lanes
+from gridoxide.native import LANES, compiled, lanes, pairs
 
 # A mode rings if h·λ < −2, and 1 − B then keeps over half of it each time that it is applied.
 RINGING_SHARE = 0.5
@@ -36,17 +41,36 @@ def begin_damped_step(engine: Engine) -> bool:
     tell(engine, DAMPING, 0)
     vector, once = lanes(engine.newton.vector), lanes(equations.damped_rates)
     load_rates(engine)
-    if not solve_vector(engine, True):
+    if not _solve(engine, 0):
         return False
     for row in range(len(x)):
         # The first solve is also the step of the linearised equations.
         x[row] += equations.length * vector[row]
         vector[row] = once[row] = lanes(equations.mass)[row] * vector[row]
-    if not solve_vector(engine, True):
+    if not _solve(engine, 1):
         return False
     zero_dead_voltages(engine)
     _take_away_ringing(engine)
     equations.is_damped = True
+    return True
+
+
+@compiled
+def _solve(engine: Engine, number: int) -> bool:
+    """In a part of a split grid, with the other parts' share of the same solve."""
+    cut, vector = engine.cut_rates, pairs(engine.newton.vector)
+    if not cut.is_held:
+        return solve_vector(engine, True)
+    first = number * len(cut.bus)
+    for each in range(len(cut.bus)):
+        vector[cut.bus[each]] += pairs(cut.source)[first + each]
+    balance_buses(engine, engine.equations.start)
+    if not solve_vector(engine, True):
+        return False
+    if not cut.is_noted:
+        for each in range(len(cut.bus)):
+            pairs(cut.voltage)[first + each] = vector[cut.bus[each]]
+        cut.is_noted = number
     return True
 
 

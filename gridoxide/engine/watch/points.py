@@ -40,7 +40,7 @@ def start_watch(engine: Engine) -> None:
     watch, network = engine.watch, engine.network
     for machine in range(len(watch.machines.source)):
         watch.machines.start_angle[machine] = angle_of(engine, machine)
-    for bus in range(len(network.live)):
+    for bus in range(len(watch.recovery.start_vm)):
         watch.recovery.start_vm[bus] = size_of(pairs(engine.devices.x)[bus]) * network.live[bus]
     regroup(engine, False)
     _count_islands(engine)
@@ -160,7 +160,7 @@ def _count_islands(engine: Engine) -> None:
     for bus in range(len(network.live)):
         if network.live[bus]:
             watch.islands += island_of(network, bus) == bus
-        else:
+        elif bus < len(watch.recovery.start_vm):
             watch.dead_buses += watch.recovery.start_vm[bus] > 0
 
 

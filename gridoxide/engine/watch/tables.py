@@ -44,7 +44,7 @@ class Recovery(Struct):
     """The voltages since the last fault was cleared."""
 
     recovered_share: float
-    start_vm: Floats  # 0 at a bus that starts dead
+    start_vm: Floats  # 0 at a bus that starts dead; a part has none for its copies of far buses
     sound_two_port: Constants
     faults: int = 0  # that are fed
     origin: int = FROM_START

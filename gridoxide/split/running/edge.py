@@ -1,8 +1,5 @@
 """A part's engine at its shared buses: what it holds of the others, and what it offers them."""
 
-import cmath
-import math
-
 import numpy as np
 
 from gridoxide.devices.boundary.cut import SharedBuses
@@ -10,14 +7,13 @@ from gridoxide.engine import entries
 from gridoxide.engine.events.relays import stop_for_relays
 from gridoxide.engine.events.schedule import next_event_time
 from gridoxide.engine.shelves import INPUTS
-from gridoxide.engine.state import SWITCHING, Writeout
+from gridoxide.engine.state import ANALOGUE, SWITCHING, Writeout
+from gridoxide.engine.step.advance import SMALL_CHANGE
 from gridoxide.engine.step.fixed import is_action_due
 from gridoxide.native import Memory
-from gridoxide.network.grid import Phasors, Reals
+from gridoxide.network.grid import Flags, Phasors, Reals
 from gridoxide.simulation import Simulation
 from gridoxide.split.running.interface import Interface
-
-_INFINITE_BUS = 1e30  # MW·s
 
 
 class Edge:
@@ -29,11 +25,6 @@ class Edge:
         self._writeout = Writeout(inputs=self._kind.inputs.astype(np.int32), values=np.zeros(count))
         self._memory = Memory(self._writeout)
         self._write = entries.LIBRARY[entries.set_chosen]
-        sources = self._engine.sources
-        self._rotors = np.flatnonzero(sources.speed_position >= 0)
-        self._speeds = sources.speed_position[self._rotors]
-        self._switches = sources.online_slot[self._rotors]
-        self._infinite = sources.online_slot[sources.infinite != 0]
 
     def start_sources(self, own_admittance: Phasors) -> Phasors:
         """The part's own, in the power flow."""
@@ -59,11 +50,20 @@ class Edge:
             engine.boundaries.far_faults = interface.far_faults
             engine.commands.pending, engine.watch.has_event = SWITCHING, True
 
-    def hold_sources(self, interface: Interface, sources: Phasors, turn: float, at: float) -> None:
-        """They move there evenly, if the time `at` lies ahead."""
-        held, values = interface.gain @ sources, self._writeout.values
-        values[0::3], values[1::3], values[2::3] = held.real, held.imag, turn
+    def hold_sources(self, interface: Interface, sources: Phasors, turn: Reals, at: float) -> None:
+        """They move there evenly, if the time `at` lies ahead. `turn` is that of each one's frame."""
+        own_turn, values = turn[interface.is_own], self._writeout.values
+        held = interface.gain @ (sources * np.exp(1j * turn)) * np.exp(-1j * own_turn)
+        values[0::3], values[1::3], values[2::3] = held.real, held.imag, own_turn
+        # They are no set-points, whose change would call for damped steps.
+        moved = self._engine.commands.moved
         self._write(self._system.memory.address, self._memory.address, at)
+        self._engine.commands.moved = moved
+
+    def disturb(self) -> None:
+        """Makes this instant a discontinuity, as it is everywhere in a whole grid."""
+        commands = self._engine.commands
+        commands.pending, commands.moved = max(commands.pending, ANALOGUE), SMALL_CHANGE
 
     def hasten_relays(self, window: float) -> None:
         entries.LIBRARY[entries.hasten](self._system.memory.address, window)
@@ -76,20 +76,25 @@ class Edge:
         finally:
             self._engine.commands.withholds_sequels = False
 
-    def own_sources(self, interface: Interface, turn: float) -> Phasors:
+    def own_sources(self, interface: Interface, turn: Reals) -> Phasors:
         """With which the part's own admittance gives the currents that it now exchanges."""
         self._simulation._settle()
-        engine, buses = self._engine, self._kind.bus
-        along, across, held_turn = engine.devices.data[self._slots].T
-        held = (along + 1j * across) * np.exp(1j * (held_turn - turn))
-        return np.asarray(
-            (interface.total @ self.voltages(turn) - held) * engine.network.live[buses]
-        )
+        sources = (interface.total @ self.voltages() - self.held_sources()) * self.is_live
+        return np.asarray(sources * np.exp(-1j * turn[interface.is_own]))
 
-    def voltages(self, turn: float) -> Phasors:
-        engine = self._engine
-        voltage = engine.devices.x.view(np.complex128)[self._kind.bus]
-        return voltage * cmath.rect(1.0, engine.meters.frame - turn)
+    def held_sources(self) -> Phasors:
+        """Those of the equivalent, in the nominal frame."""
+        along, across, turn = self._engine.devices.data[self._slots].T
+        return np.asarray((along + 1j * across) * np.exp(1j * turn))
+
+    def voltages(self) -> Phasors:
+        """In the nominal frame."""
+        voltage = self._engine.devices.x.view(np.complex128)[self._kind.bus]
+        return np.asarray(voltage * np.exp(1j * self._engine.meters.frame))
+
+    @property
+    def is_live(self) -> Flags:
+        return np.asarray(self._engine.network.live[self._kind.bus] != 0)
 
     @property
     def is_action_due(self) -> bool:
@@ -103,12 +108,3 @@ class Edge:
     def next_event(self) -> float:
         """Or a relay's action, if its timer is running."""
         return float(stop_for_relays(self._engine, next_event_time(self._engine.events)))
-
-    def motion(self) -> tuple[float, float]:
-        """The running machines' inertia, and its sum times their speed above nominal in rad/s."""
-        engine, data = self._engine, self._engine.devices.data
-        if data[self._infinite].any():
-            return _INFINITE_BUS, 0.0
-        inertia: Reals = engine.sources.inertia[self._rotors] * data[self._switches]
-        momentum = float(inertia @ (engine.devices.x[self._speeds] - 1))
-        return float(inertia.sum()), math.tau * engine.options.frequency * momentum

@@ -20,10 +20,12 @@ import numpy as np
 from gridoxide.engine.step.clock import SAME_INSTANT
 from gridoxide.errors import InputError, SimulationError
 from gridoxide.native.cache import digest
-from gridoxide.network.grid import Phasors
+from gridoxide.network.grid import Phasors, Reals
 from gridoxide.simulation import Simulation
 from gridoxide.simulation.access.values import checked_time
+from gridoxide.split.running.damping import Damping
 from gridoxide.split.running.edge import Edge
+from gridoxide.split.running.frames import Frames
 from gridoxide.split.running.guesses import Forecast, Mixer
 from gridoxide.split.running.interface import Interface
 from gridoxide.split.running.norton import Reduction
@@ -33,7 +35,7 @@ from gridoxide.split.running.swing import Swing
 Gather = Callable[[bytes], Sequence[bytes]]
 """Sends a message to every other part, and returns all parts' messages in the order of `names`."""
 
-_PROTOCOL = 1
+_PROTOCOL = 2
 _LOOSE_JUMP = 1e-3  # pu; loose parts leave a smaller one to the next exchange
 _LOOSE_TOLERANCE = 1e-5  # pu, to which they agree after a larger one
 _AFTER_A_JUMP = 2  # exchanges that they then iterate, to learn the new slopes and curvatures
@@ -63,7 +65,9 @@ class Part:
         self._first_network = self._reduce()
         self._networks: list[Network] = []
         self._began = self._ended = 0.0, 0.0
-        self._turn = self._speed = 0.0  # of the common frame, beyond nominal
+        self._frames = Frames(system, len(owners))
+        self._damping = Damping(system.engine, self._edge)
+        self._any_damps = False  # in its next step
         self._was_upset = self._has_warned = self._was_exact = False
         self._unsettled = 0  # exchanges that even a loose part will iterate
         iterates, tolerance = self._table.iterate, self._table.tolerance
@@ -158,11 +162,14 @@ class Part:
         sources: Phasors,
         on_arrival: Phasors | None = None,
         network: Network | None = None,
-        travel: np.ndarray | None = None,
+        travel: Reals | None = None,
+        motion: Reals | None = None,
     ) -> list[Offer]:
         """Exchanges offers, and takes in any new networks."""
         travel = np.full((2, len(sources)), np.nan) if travel is None else travel
-        own = Offer(report, sources, sources if on_arrival is None else on_arrival, travel, network)
+        motion = np.zeros((2, len(sources))) if motion is None else motion
+        on_arrival = sources if on_arrival is None else on_arrival
+        own = Offer(report, sources, on_arrival, travel, motion, network)
         messages = zip(self._gather(packed(own)), self._nodes, strict=True)
         offers = [unpacked(message, len(nodes)) for message, nodes in messages]
         self._counts["rounds"] += 1
@@ -174,19 +181,24 @@ class Part:
     def _sources_now(self, may_have_switched: bool) -> tuple[Phasors, Network | None]:
         """The part's own, and its network if that has changed. They then go with the new one."""
         edge = self._edge
-        sources = edge.own_sources(self._interface, self._turn)
+        sources = edge.own_sources(self._interface, self._frames.turn)
         network = (
             self._reduce() if may_have_switched or edge.switchings != self._switchings else None
         )
         self._switchings = edge.switchings
         if network:
             change = network.admittance - self._networks[self._own].admittance
-            sources = sources + change @ edge.voltages(self._turn)
+            sources = sources + change @ edge.voltages() / self._own_frames()
         return sources, network
 
     def _gap(self, change: Phasors) -> float:
         """The most that a change in the part's own sources moves a voltage."""
-        return float(np.abs(self._interface.own_impedance @ change).max(initial=0.0))
+        voltages = self._interface.own_impedance @ (change * self._own_frames())
+        return float(np.abs(voltages).max(initial=0.0))
+
+    def _own_frames(self) -> Phasors:
+        """The factors that take the part's own sources to the nominal frame."""
+        return np.exp(1j * self._frames.turn[self._interface.is_own])
 
     def _catch_up(self) -> float:
         """Brings all parts to one state at this instant. Returns the time of their next event."""
@@ -203,20 +215,21 @@ class Part:
             has_jumped,
             self._was_upset,
             edge.next_event,
-            *edge.motion(),
+            damps=self._damping.filters_next_step,
+            swing=self._swing.largest,
         )
-        offers = self._round(report, sources, self._on_arrival, network, travel)
+        motion = self._frames.own_motion()
+        offers = self._round(report, sources, self._on_arrival, network, travel, motion)
         reports = [each.report for each in offers]
         self._require_same_time(reports)
         is_smooth = not any(each.was_upset for each in reports)
         on_arrival = np.concatenate([each.on_arrival for each in offers])
         self._forecast.observe(on_arrival, now, is_smooth, self._was_exact)
         self._forecast.value += _joined(offers) - on_arrival
-        inertia = sum(each.inertia for each in reports)
-        speed = sum(each.momentum for each in reports) / inertia if inertia else 0.0
-        gained, self._speed = speed - self._speed, speed
+        gained = self._follow_islands(offers)
         if travel is not None and not _has_networks(offers):
             self._swing.watch(np.hstack([each.travel for each in offers]), self._interface.island)
+        self._swing.share([each.swing for each in reports], self.names)
         if is_smooth:
             self._note_miss(reports, gained)
         self._on_arrival = self._expected = sources
@@ -227,27 +240,47 @@ class Part:
             offers = self._agree(_joined(offers))
             while any(each.report.is_due for each in offers):
                 offers = self._agree(_joined(offers))
+            self._follow_islands(offers)
         else:
             simulation.advance_to(now)
+        self._any_damps = any(each.report.damps for each in offers)
         return min(each.report.next_event for each in offers)
+
+    def _follow_islands(self, offers: list[Offer]) -> float:
+        """Returns the most speed that a frame of the part's own has gained."""
+        motion, interface = np.hstack([each.motion for each in offers]), self._interface
+        gained = self._frames.follow(motion, interface.island)
+        return float(np.abs(gained[interface.is_own]).max(initial=0.0))
 
     def _agree(self, guess: Phasors) -> list[Offer]:
         """Applies what is due at this instant, and solves it until the parts agree. Only the last
         round leaves a trace, so no relay sees a voltage that is on its way there."""
         simulation, edge, now = self.simulation, self._edge, self.simulation.time
-        mix = Mixer(self._interface.weight)
+        mix, is_disturbed = Mixer(self._interface.weight), False
         with _Trial(simulation):
             for rounds in range(1, self._table.max_rounds + 1):
                 edge.hold_network(self._interface)
-                edge.hold_sources(self._interface, guess, self._turn, now)
+                edge.hold_sources(self._interface, guess, self._frames.turn, now)
+                if is_disturbed:
+                    edge.disturb()
                 edge.act()
                 sources, network = self._sources_now(True)
                 gap = self._gap(sources - guess[self._interface.is_own])
-                report = Report(now, gap, edge.is_action_due, next_event=edge.next_event)
-                offers = self._round(report, sources, network=network)
+                report = Report(
+                    now,
+                    gap,
+                    edge.is_action_due,
+                    next_event=edge.next_event,
+                    is_disturbed=self._damping.begins_now,
+                    damps=self._damping.filters_next_step,
+                )
+                motion = self._frames.own_motion()
+                offers = self._round(report, sources, network=network, motion=motion)
+                disturbed = {each.report.is_disturbed for each in offers}
+                is_disturbed = any(disturbed)
                 if _has_networks(offers):
                     guess, mix = _joined(offers), Mixer(self._interface.weight)
-                elif self._have_agreed(offers, rounds):
+                elif self._have_agreed(offers, rounds) and len(disturbed) == 1:
                     self._forecast.jump_to(_joined(offers))
                     self._unsettled = _AFTER_A_JUMP
                     self._on_arrival = self._expected = sources
@@ -260,12 +293,12 @@ class Part:
     def _step_to(self, stop: float) -> None:
         """Loosely. Of a relay that acts unannounced, the others hear only at the next exchange."""
         simulation, edge, guess = self.simulation, self._edge, self._forecast.at(stop)
-        self._turn += self._speed * (stop - simulation.time)
-        edge.hold_sources(self._interface, guess, self._turn, stop)
+        turn = self._frames.turn = self._frames.after(stop - simulation.time)
+        edge.hold_sources(self._interface, guess, turn, stop)
         while simulation.advance_towards(stop) and simulation.time < stop - SAME_INSTANT:
             self._was_upset = True
         self._was_upset |= edge.switchings != self._switchings
-        self._on_arrival = edge.own_sources(self._interface, self._turn)
+        self._on_arrival = edge.own_sources(self._interface, turn)
         self._expected = guess[self._interface.is_own]
 
     def _iterate_to(self, stop: float) -> bool:
@@ -274,10 +307,10 @@ class Part:
         guess, mix = self._forecast.at(stop), Mixer(self._interface.weight)
         self._expected = guess[self._interface.is_own]
         with _Trial(simulation):
+            rates = self._agree_on_damping(guess, stop)
             for rounds in range(1, self._table.max_rounds + 1):
-                turn = self._turn + self._speed * (stop - began)
-                edge.hold_sources(self._interface, guess, turn, stop)
-                is_due = simulation.advance_towards(stop)
+                turn = self._frames.after(stop - began)
+                is_due = self._try_interval(guess, stop, rates)
                 sources = edge.own_sources(self._interface, turn)
                 gap = self._gap(sources - guess[self._interface.is_own])
                 offers = self._round(Report(simulation.time, gap, is_due), sources)
@@ -285,13 +318,50 @@ class Part:
                     share, held = (reached - began) / (stop - began), self._forecast.value
                     guess, mix = held + share * (guess - held), Mixer(self._interface.weight)
                     stop, self._expected = reached, guess[self._interface.is_own]
-                elif self._have_agreed(offers, rounds):
-                    self._turn, self._on_arrival = turn, sources
+                    simulation.rollback()
+                    rates = self._agree_on_damping(guess, stop)
+                    continue
+                if self._have_agreed(offers, rounds):
+                    self._frames.turn, self._on_arrival = turn, sources
                     return any(each.report.is_due for each in offers)
-                else:
-                    guess = mix(guess, _joined(offers))
+                guess = mix(guess, _joined(offers))
                 simulation.rollback()
             raise self._disagreement(offers)
+
+    def _try_interval(self, guess: Phasors, stop: float, rates: Phasors | None) -> bool:
+        """As `advance_towards`. `rates` are those of the sources, for a damped step."""
+        length = stop - self.simulation.time
+        turn = self._frames.after(length)
+        self._edge.hold_sources(self._interface, guess, turn, stop)
+        if rates is not None:
+            self._damping.hold(self._interface, rates, guess * np.exp(1j * turn), length)
+        try:
+            return self.simulation.advance_towards(stop)
+        finally:
+            self._damping.release()
+
+    def _agree_on_damping(self, guess: Phasors, stop: float) -> Phasors | None:
+        """The sources' rates, if any part's next step is damped. Within a trial, and leaves no
+        trace. A part that has no such step lets its sources turn with their frames."""
+        if not self._any_damps:
+            return None
+        interface, frames, now = self._interface, self._frames, self.simulation.time
+        rates = np.tile(1j * frames.speed * self._forecast.value * np.exp(1j * frames.turn), (2, 1))
+        mix = Mixer(np.tile(interface.weight, 2))
+        self._damping.begin()
+        for rounds in range(1, self._table.max_rounds + 1):
+            self._try_interval(guess, stop, rates)
+            held, own = rates[:, interface.is_own], self._damping.own_rates(interface)
+            self.simulation.rollback()
+            first, second = own = held if own is None else own
+            gap = max(map(self._gap, (own - held) / self._own_frames())) * (stop - now)
+            offers = self._round(Report(now, gap), first, second)
+            if self._have_agreed(offers, rounds):
+                break
+            answer = np.concatenate([_joined(offers), *(each.on_arrival for each in offers)])
+            rates = mix(rates.ravel(), answer).reshape(2, -1)
+        # Rates that still differ only damp the step otherwise, so they fail no run.
+        return rates
 
     def _have_agreed(self, offers: list[Offer], rounds: int) -> bool:
         self._counts["most_rounds"] = max(self._counts["most_rounds"], rounds)
@@ -319,14 +389,14 @@ class Part:
                 )
 
     def _note_miss(self, reports: list[Report], gained: float) -> None:
-        """Loose parts iterate until a forecast comes true. `gained` is the frame's new speed."""
+        """Loose parts iterate until a forecast comes true. `gained` is a frame's new speed."""
         miss, name = max(zip((each.gap for each in reports), self.names, strict=True))
         if miss > _LOOSE_JUMP:
             self._unsettled = max(self._unsettled, 1 if self._was_exact else _AFTER_A_JUMP)
         if self._was_exact:
             # Iteration makes the ends of an interval right, but not the straight line between.
             miss, name = self._gap(self._forecast.sag[self._interface.is_own]), self.name
-            miss += abs(gained) * self.exchange / 8
+            miss += gained * self.exchange / 8
         self._counts["largest_miss"] = max(self._counts["largest_miss"], miss)
         if miss > _LARGE_MISS and not self._has_warned:
             self._has_warned = True
