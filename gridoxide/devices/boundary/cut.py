@@ -33,8 +33,8 @@ class Equivalent(NamedTuple):
 class SharedBus(Wiring):
     """The equivalent's source and its own admittance at one bus. Branches join it to the rest.
 
-    The source is given in a frame that is `_turn` ahead of the nominal one and follows the frequency
-    of the bus's island, so it can move along a straight line between two exchanges. `online` says
+    The source is given in a frame that is `_turn` ahead of the nominal one and follows its island's
+    frequency, so it can move along a straight line between two exchanges. `online` says
     only whether the others can energise the bus.
     """
 

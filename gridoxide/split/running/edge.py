@@ -51,7 +51,7 @@ class Edge:
             engine.commands.pending, engine.watch.has_event = SWITCHING, True
 
     def hold_sources(self, interface: Interface, sources: Phasors, turn: Reals, at: float) -> None:
-        """They move there evenly, if the time `at` lies ahead. `turn` is that of each one's frame."""
+        """They move there evenly, if the time `at` lies ahead. `turn` is that of their frames."""
         own_turn, values = turn[interface.is_own], self._writeout.values
         held = interface.gain @ (sources * np.exp(1j * turn)) * np.exp(-1j * own_turn)
         values[0::3], values[1::3], values[2::3] = held.real, held.imag, own_turn

@@ -38,7 +38,7 @@ class Frames:
         engine = self._system.engine
         sources, motion = engine.sources, np.zeros((2, len(self._buses)))
         is_running = engine.devices.data[sources.online_slot] != 0
-        at_source = islands_of(engine, sources.bus)
+        at_source = islands_of(engine, sources.bus.astype(np.int64))
         at_cut = np.unique(islands_of(engine, self._buses), return_index=True)
         for island, first in zip(*at_cut, strict=True):
             members = is_running & (at_source == island)

@@ -198,7 +198,7 @@ class Part:
 
     def _own_frames(self) -> Phasors:
         """The factors that take the part's own sources to the nominal frame."""
-        return np.exp(1j * self._frames.turn[self._interface.is_own])
+        return np.asarray(np.exp(1j * self._frames.turn[self._interface.is_own]))
 
     def _catch_up(self) -> float:
         """Brings all parts to one state at this instant. Returns the time of their next event."""
