@@ -46,6 +46,8 @@ def estimator_lines(summary: dict[str, Any]) -> list[str]:
         f"Estimated to t = {summary['t']:g} s from {frames['used']:,} frames; "
         f"{frames['out_of_order']:,} came out of order, and {frames['too_late']:,} more too late."
     ]
+    if skipped := frames.get("skipped"):
+        lines.append(f"Frames that were skipped: {skipped:,}. The warnings say why.")
     found = [f"Near {e['t']:g} s: {e['type']}, {e['target']}." for e in summary["findings"]]
     # A federate's estimate at time 0 is ahead of any frame, which is no news.
     spans = (
@@ -53,7 +55,10 @@ def estimator_lines(summary: dict[str, Any]) -> list[str]:
         for e in summary["lost"]
         if e["to"] or frames["used"] == 0 or e["why"] != "no frame has come"
     )
-    lost = [f"Lost from {e['from']:g} to {e['to']:g} s: {e['why']}." for e in spans]
+    words = {"no frame has come": "no frame could be used"} if skipped else {}
+    lost = [
+        f"Lost from {e['from']:g} to {e['to']:g} s: {words.get(e['why'], e['why'])}." for e in spans
+    ]
     for each in (found, lost):
         more = len(each) - _MOST_LINES
         lines += each[:_MOST_LINES] + [f"And {more:,} more. --json lists them all."] * (more > 0)

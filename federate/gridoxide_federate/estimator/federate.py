@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("gridoxide")
 # The grid sends a frame some nanoseconds after its instant, once it has its partners' answers.
 _WAIT = 1e-7  # s
+_PHASOR_PARTS = ".vm", ".va", ".im", ".ia"
 
 
 class EstimatorFederate(Member):
@@ -43,6 +44,7 @@ class EstimatorFederate(Member):
         refuse_overwriting({"--out": options.out}, [*estimator.files, options.config.path])
         self._estimator, self._end, self._progress, self._time = estimator, end, progress, 0.0
         self._file: LineFile | None = None
+        self._received = 0
 
     @property
     def time(self) -> float:
@@ -63,13 +65,19 @@ class EstimatorFederate(Member):
                 stop = error
         summary = self._estimator.summary()
         summary["t"], summary["status"] = self._time, "completed"
+        frames = summary["frames"]
+        frames["skipped"] = self._received - frames["used"] - frames["too_late"]
         if stop:
             was_asked = isinstance(stop, KeyboardInterrupt)
             summary["status"] = "interrupted" if was_asked else "federation_failed"
-        elif not summary["frames"]["used"]:
+        elif not self._received:
             self._warnings.warn(
                 "No frame has come. In the grid's study, give a [[helics.telemetry]] the keys "
                 f'pmu and to = ["{self._name}/frames"].'
+            )
+        elif not frames["used"]:
+            self._warnings.warn(
+                f"Every frame was skipped, {self._received:,} in all. The first warnings say why."
             )
         summary["warnings"] += self._warnings.messages
         return summary, stop
@@ -109,6 +117,7 @@ class EstimatorFederate(Member):
 
     def _take(self, message: Message) -> None:
         """A bad frame is skipped with a warning."""
+        self._received += 1
         try:
             frame = json.loads(message.data)
         except (ValueError, RecursionError):
@@ -121,6 +130,8 @@ class EstimatorFederate(Member):
             if isinstance(frame["t"], int | float) and frame["t"] > self._time + 2 * _WAIT:
                 raise InputError("its time is yet to come. Stamp it with the federation's time.")
             self._estimator.add(frame["t"], frame["values"])
+            if not any(name.endswith(_PHASOR_PARTS) for name in frame["values"]):
+                raise InputError("it has no phasor. Send values such as bus_7.vm and bus_7.va.")
         except InputError as error:
             self._warnings.warn(
                 f"A frame from {message.sender!r} is skipped at t = {self._time:g} s: {error}",

@@ -4,6 +4,8 @@
 |-------------|----------------------------------------------------------------------|
 | estimator   | takes frames in any order, and gives estimates. Start reading here   |
 | recorded    | the same for a file of frames                                        |
+| timeline    | the recent frames in order of time, and which stamps to believe      |
+| units       | the columns whose first values suggest a wrong unit or sign          |
 | phasors     | what a frame measures, and how well                                  |
 | coverage    | the parts of the grid that no PMU sees                               |
 | bank        | the competing tracks: which are searched, kept and dropped           |

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from gridoxide.analysis.estimation.changes import Change
+from gridoxide.analysis.estimation.coverage import CutOff
 from gridoxide.analysis.estimation.onsets import Onset, Track
 from gridoxide.analysis.estimation.phasors import Channels, Frame
 from gridoxide.analysis.estimation.search import Search
@@ -22,6 +24,7 @@ _SEARCHES_IN_FRAME = 7
 _MOST_SEARCHES, _SEARCHES_PER_SECOND = 12.0, 2.0
 _CLEARING_SHARE = 0.2  # of a search, which is what one around a fault costs
 _MERGING_AGE = 0.3  # s after a change, at which two tracks that agree become one
+MOST_LOST = 0.025  # the weight of tracks with no bounds, at which 95% bounds no longer hold
 FAILURES = SimulationError, np.linalg.LinAlgError
 
 
@@ -31,7 +34,7 @@ class Bank:
     time: float = 0.0
     searches: float = _MOST_SEARCHES
 
-    def after(self, kalman: Filter, channels: Channels, frame: Frame) -> "Bank":
+    def after(self, kalman: Filter, channels: Channels, frame: Frame, cut_off: CutOff) -> "Bank":
         model, tracks = kalman.model, []
         searches = self.searches + _SEARCHES_PER_SECOND * (frame.time - self.time)
         for track in self.tracks:
@@ -49,7 +52,8 @@ class Bank:
             is_timed = onset.is_sudden or onset.before.point.fault
             tracks[chosen] = replace(tracks[chosen], onsets=() if is_timed else tuple(others))
             alarms[chosen] = tracks[chosen].alarm(model)
-            search, changes = Search(model, channels, onset), []
+            onset = self._with_doubts(onset, cut_off)
+            search, changes = Search(model, channels, onset, cut_off), []
             with suppress(*FAILURES):
                 changes = search.changes() if searches >= 1 else search.vague_changes()
             for change in changes:
@@ -59,7 +63,22 @@ class Bank:
             if searches < 1:
                 break
             searches -= _CLEARING_SHARE if onset.before.point.fault else 1
-        return Bank(_pruned(tracks), frame.time, min(searches, _MOST_SEARCHES))
+        return Bank(_pruned(tracks, cut_off), frame.time, min(searches, _MOST_SEARCHES))
+
+    def unseen(self, cut_off: CutOff) -> frozenset[int]:
+        """The buses that may be cut off from every PMU. An island drifts away without limit, so
+        even an unlikely one counts until the frames rule it out."""
+        beliefs = [track.belief for track in self.tracks]
+        likely = compress(beliefs, shares(beliefs) > MOST_LOST)
+        return frozenset[int]().union(*map(cut_off, beliefs), *(each.doubted for each in likely))
+
+    def _with_doubts(self, onset: Onset, cut_off: CutOff) -> Onset:
+        """Only the best tracks are searched. The rest then fall behind for want of the new
+        change, which is no evidence against the islands that they had before it."""
+        before, rivals = onset.before, (track.belief for track in self.tracks)
+        older = (each for each in rivals if each.changed_at + _MERGING_AGE < before.point.time)
+        buses = frozenset[int]().union(*map(cut_off, older)) - cut_off(before)
+        return replace(onset, before=replace(before, doubted=before.doubted | buses))
 
 
 def _replayed(kalman: Filter, onset: Onset, change: Change) -> Track:
@@ -70,10 +89,23 @@ def _replayed(kalman: Filter, onset: Onset, change: Change) -> Track:
     return track
 
 
-def _pruned(tracks: Iterable[Track]) -> tuple[Track, ...]:
+def _pruned(tracks: Iterable[Track], cut_off: CutOff) -> tuple[Track, ...]:
+    """The likeliest, and the best track for each island that the frames have not ruled out."""
     sound = (each for each in tracks if np.isfinite(each.belief.log_weight))
+    ranked = sorted(sound, key=lambda each: -each.belief.log_weight)
+    kept = _likeliest(ranked)
+    unseen = frozenset[int]().union(*(cut_off(each.belief) for each in kept))
+    for track in ranked:
+        is_near = track.belief.log_weight > ranked[0].belief.log_weight - _MARGIN
+        if is_near and not cut_off(track.belief) <= unseen:
+            kept.append(track)
+            unseen |= cut_off(track.belief)
+    return tuple(kept)
+
+
+def _likeliest(ranked: Iterable[Track]) -> list[Track]:
     kept: list[Track] = []
-    for track in sorted(sound, key=lambda each: -each.belief.log_weight):
+    for track in ranked:
         belief = track.belief
         margin = _MARGIN / 2 if kept and _have_settled(belief, kept[0].belief) else _MARGIN
         if kept and belief.log_weight < kept[0].belief.log_weight - margin:
@@ -87,7 +119,7 @@ def _pruned(tracks: Iterable[Track]) -> tuple[Track, ...]:
         else:
             kept.append(track)
     is_early = bool(kept) and not _have_settled(kept[0].belief)
-    return tuple(kept[: _MOST_TRACKS * (1 + is_early)])
+    return kept[: _MOST_TRACKS * (1 + is_early)]
 
 
 def _have_settled(*beliefs: Belief) -> bool:
@@ -118,6 +150,7 @@ def _merged(better: Belief, other: Belief) -> Belief:
         ),
         covariance=kept * better.covariance
         + share * (other.covariance + kept * np.outer(gap, gap)),
+        doubted=better.doubted | other.doubted if share > MOST_LOST else better.doubted,
         outputs=outputs,
         variances=variances,
         log_weight=float(np.logaddexp(better.log_weight, other.log_weight)),

@@ -77,7 +77,7 @@ class Model:
                 f"{study.origin}: this grid has {self.count:,} states and disturbances, and the "
                 f"estimator takes at most {_MOST_STATES:,}.\nUse a reduced grid."
             )
-        self._flat = system.memory.saved.copy()
+        self._flat, self._flat_states = system.memory.saved.copy(), self.states()
         self._derivatives = Derivatives(simulation, self._positions, self.disturbances, self.sizes)
 
     def _reported(self, study: Study) -> list[int]:
@@ -135,6 +135,11 @@ class Model:
         """As the engine now has them, with the angles in the frame of the outputs."""
         return self.engine.devices.x[self._positions] + self.engine.meters.frame * self.is_angle
 
+    def turn(self, states: Values) -> float:
+        """The angle by which most machines have moved on from the flat start."""
+        moves = (states - self._flat_states)[self.is_angle > 0]
+        return float(np.median(moves)) if len(moves) else 0.0
+
     def run(
         self, point: Point, until: float, change: Change = NO_CHANGE, share: float = 0.5
     ) -> Reached:
@@ -174,9 +179,11 @@ class Model:
         here = set(ends.get(near) or [bus for bus, name in enumerate(buses.name) if name == near])
         return [switching for switching, at in found if not near or at & here]
 
-    def closed_ends(self, point: Point) -> IndexArray:
-        """The two buses of each branch that is closed."""
+    def closed_ends(self, point: Point, after: Iterable[Switching] = ()) -> IndexArray:
+        """The two buses of each branch that is closed, once those switchings are done."""
         with self._at(point):
+            for switching in after:
+                self.simulation.act(switching._asdict())
             return np.asarray(self.end_buses[self.engine.branches.closed.astype(bool)])
 
     def openings(self, outputs: Values) -> Values:

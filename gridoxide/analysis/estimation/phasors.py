@@ -132,6 +132,8 @@ class Frame:
         deviation = np.maximum(deviation, np.maximum(least, _LEAST_NOISE * size))
         if len(suspects):
             wide = _SUSPECT_NOISE * np.maximum(np.maximum(size, abs(own)), 1.0)
+            # However far out it is, it must neither pull the estimate nor count as a misfit.
+            wide = np.maximum(wide, abs(size * np.exp(1j * angle) - own))
             deviation = np.where(np.isin(self.phasor, list(suspects)), wide, deviation)
         axis = np.exp(-1j * angle) * np.where(self._is_angle, -1j, 1.0)
         return Gauge(self, axis / deviation, self._target / deviation, deviation)

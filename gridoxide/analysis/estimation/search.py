@@ -15,6 +15,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from gridoxide.analysis.estimation.changes import Change, Fault, Switching
+from gridoxide.analysis.estimation.coverage import CutOff
 from gridoxide.analysis.estimation.model import Model, Point
 from gridoxide.analysis.estimation.onsets import EVENT_RATE, Onset, Steps
 from gridoxide.analysis.estimation.phasors import Channels
@@ -36,7 +37,8 @@ _ORDINARY_SPREAD = 0.1  # beyond this, they are more likely something that the m
 
 
 class Search:
-    def __init__(self, model: Model, channels: Channels, onset: Onset):
+    def __init__(self, model: Model, channels: Channels, onset: Onset, cut_off: CutOff):
+        self._cut_off = cut_off
         self._model, self._channels, self._onset = model, channels, onset
         self._point, self._update = onset.before.point, onset.updates[0]
         self._base = replace(onset.change, width=onset.width)
@@ -130,7 +132,7 @@ class Search:
         ]
 
     def _best(self, changes: list[Change]) -> tuple[list[Change], float]:
-        """The few that fit best, and the least misfit."""
+        """The few that fit best, with any that cuts off more buses; and the least misfit."""
         scored, best, least = [], -self._onset.misfit / 2, math.inf
         for change in changes:
             with suppress(SimulationError, InputError):
@@ -139,9 +141,14 @@ class Search:
                 scored.append((prior - misfit / 2, change))
                 best, least = max(best, scored[-1][0]), min(least, misfit)
         scored.sort(key=lambda pair: -pair[0])
-        return [
-            one for score, one in scored[:_MOST_SWITCHINGS] if score > best - self._margin
-        ], least
+        before, found = self._onset.before, list[Change]()
+        unseen = self._cut_off(before)
+        for one in (one for score, one in scored if score > best - self._margin):
+            buses = self._cut_off(before, one.switchings)
+            if len(found) < _MOST_SWITCHINGS or not buses <= unseen:
+                found.append(one)
+                unseen |= buses
+        return found, least
 
     def _misfit(self, change: Change, most: float) -> float:
         """The sum of the squared innovations, had this happened. It stops on passing `most`."""

@@ -53,6 +53,7 @@ class Belief:
     switchings: frozenset[Switching] = frozenset()  # that still count
     findings: tuple[tuple[float, Switching], ...] = ()
     suspects: dict[int, float] = field(default_factory=dict)  # and until when
+    doubted: frozenset[int] = frozenset()  # buses that an earlier event may have cut off
     patches: float = 0.0  # a fading count of the changes that it has needed
     fault_misfit: float = 0.0  # how far the last frame moved its fault's numbers, squared
     changed_at: float = -np.inf
