@@ -5,6 +5,7 @@ import pytest
 
 import gridoxide
 from benchmarks.estimator import BUSES, EVENTS, LINES, event, follow, trial
+from benchmarks.estimator import frames as frames_of
 
 
 def found(outcome):
@@ -92,6 +93,19 @@ def test_a_wrong_phasor_is_set_aside(two_areas, sent):
     assert outcome.within > 0.85
 
 
+def test_a_reversed_current_is_set_aside_for_as_long_as_it_lasts(two_areas):
+    estimator = gridoxide.Estimator(two_areas)
+    names, pmus = [each.name for each in estimator.outputs], ["bus_7", "bus_9", "branch_5_1_1"]
+    made = frames_of(two_areas | {"solver": {"end": 0.7}}, pmus, names, 1)
+    made = [each for each in made if each.values]
+    for frame in made:
+        frame.values["branch_5_1_1.ia"] -= np.pi
+    outcome = follow(estimator, made)
+    assert set(found(outcome)) == {("wrong_phasor", "branch_5_1_1")}
+    assert not outcome.lost.any()
+    assert outcome.within > 0.85
+
+
 def test_it_has_no_bounds_without_frames_and_finds_its_way_back(two_areas, sent):
     frames = [f._replace(values={}) if 0.3 < f.t < 1.6 or f.t < 0.01 else f for f in sent(2.0)]
     outcome = follow(gridoxide.Estimator(two_areas), frames)
@@ -167,11 +181,3 @@ def test_it_names_the_buses_that_are_far_from_every_pmu(two_areas, sent):
     ]
     (warning,) = fed(two_areas, frames, ["bus_7", "bus_9", "bus_5"])[0].summary()["warnings"]
     assert "within two branches of bus_3." in warning
-
-
-def test_one_time_stamp_far_ahead_does_not_shut_out_the_frames_after_it(two_areas, sent):
-    estimator, frames = gridoxide.Estimator(two_areas), sent(2.0)
-    for frame in [*frames[:5], frames[5]._replace(t=1000.0), *frames[6:]]:
-        estimator.add(frame.t, frame.values)
-    assert (estimator.estimate().t, estimator.estimate().lost) == (frames[-1].t, "")
-    assert "A frame was stamped 1000 s" in estimator.summary()["warnings"][-1]

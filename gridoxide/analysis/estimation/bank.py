@@ -24,6 +24,7 @@ _SEARCHES_IN_FRAME = 7
 _MOST_SEARCHES, _SEARCHES_PER_SECOND = 12.0, 2.0
 _CLEARING_SHARE = 0.2  # of a search, which is what one around a fault costs
 _MERGING_AGE = 0.3  # s after a change, at which two tracks that agree become one
+_DRIFT_AGE = 0.11  # s after a trip, within which an island has hardly moved
 MOST_LOST = 0.025  # the weight of tracks with no bounds, at which 95% bounds no longer hold
 FAILURES = SimulationError, np.linalg.LinAlgError
 
@@ -69,8 +70,10 @@ class Bank:
         """The buses that may be cut off from every PMU. An island drifts away without limit, so
         even an unlikely one counts until the frames rule it out."""
         beliefs = [track.belief for track in self.tracks]
-        likely = compress(beliefs, shares(beliefs) > MOST_LOST)
-        return frozenset[int]().union(*map(cut_off, beliefs), *(each.doubted for each in likely))
+        likely = list(compress(beliefs, shares(beliefs) > MOST_LOST))
+        lasting = [each for each in beliefs if each.changed_at + _DRIFT_AGE < self.time]
+        islands = map(cut_off, likely + lasting)
+        return frozenset[int]().union(*islands, *(each.doubted for each in likely))
 
     def _with_doubts(self, onset: Onset, cut_off: CutOff) -> Onset:
         """Only the best tracks are searched. The rest then fall behind for want of the new

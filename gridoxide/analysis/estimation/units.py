@@ -98,12 +98,13 @@ class UnitCheck:
         own = np.angle([phasors[name] for name in names])
         is_current = np.array([name.endswith(".ia") for name in names])
         own += _reference(given - own, np.radians(given) - own, is_current)
-        for name, angle, expected in zip(names, given, own, strict=True):
+        for name, angle, expected in zip(names, given.tolist(), own.tolist(), strict=True):
             cures = {_DEGREES: math.radians(angle)}
             if name.endswith(".ia") and abs(angle) <= math.tau:
                 cures = {_REVERSED: angle + math.pi, _MIRRORED: -angle} | cures
             fits = [cure for cure, cured in cures.items() if _apart(cured - expected) < _NEAR]
-            if fits and _apart(angle - expected) > _FAR:
+            # Many degrees, taken as radians, may wrap to the right angle by chance.
+            if fits and (abs(angle) > math.tau or _apart(angle - expected) > _FAR):
                 yield name, fits[0]
 
 
@@ -116,5 +117,5 @@ def _reference(leads: Values, degree_leads: Values, is_current: NDArray[np.bool_
     return float(trials[np.maximum(fits, _DEGREE_VOTE * degree_fits).sum(axis=1).argmax()])
 
 
-def _apart(angles: Values) -> Values:
-    return abs((angles + np.pi) % math.tau - np.pi)
+def _apart(angles: Values | float) -> Values:
+    return np.abs((np.asarray(angles) + np.pi) % math.tau - np.pi)
