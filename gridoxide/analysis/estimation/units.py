@@ -118,4 +118,4 @@ def _reference(leads: Values, degree_leads: Values, is_current: NDArray[np.bool_
 
 
 def _apart(angles: Values | float) -> Values:
-    return np.abs((np.asarray(angles) + np.pi) % math.tau - np.pi)
+    return np.asarray(abs((angles + np.pi) % math.tau - np.pi))
