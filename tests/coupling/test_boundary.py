@@ -279,3 +279,25 @@ def test_a_partner_that_starts_off_line_leaves_a_flat_start_without_its_load(par
     partnered.advance_to(1.0)
     assert partnered.get("bus_7.vm") == pytest.approx(start, abs=1e-8)
     assert partnered.get("system.p_load") == pytest.approx(967 + 1767 - 300, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [{"type": "bus_trip", "target": "bus_9"}, event(0, "set", "boundary_a.online", value=False)],
+)
+def test_a_boundary_that_is_disconnected_offers_an_open_circuit(partnered, cut):
+    offered = partnered.reader("boundary_a.our_r", "boundary_a.our_x")
+    assert np.hypot(*offered()) < 0.1
+    partnered.act({key: value for key, value in cut.items() if key != "t"})
+    assert offered().tolist() == [0, 1e6]
+
+
+def test_a_side_with_no_source_has_no_frequency_and_may_be_a_capacitor(tmp_path):
+    raw = raw_text([(1, 3), (2, 1)], BRANCHES[:1], UNITS[:1], LOADS[:1])
+    boundary = {"name": "a", "unit": "gen_1_1", "x": 0.2}
+    simulation = gridoxide.Simulation(write_study(tmp_path, raw, models(1), boundary=[boundary]))
+    for name, value in {"e": 0.0, "freq": 11.0, "x": -0.4}.items():
+        simulation.set(f"boundary_a.their_{name}", value)
+    simulation.advance_to(0.1)
+    assert simulation.summary()["stability"]["frequency_nadir"] == 60
+    assert not [each for each in simulation.warnings if "their_" in each]

@@ -136,6 +136,10 @@ class Partners:
             if name not in self.other_parts:
                 self._helics.query(name, "global_flush", ordered=True)
 
+    def time_of(self, name: str) -> int:
+        """The nanosecond that this partner was last granted; 0 if it does not say."""
+        return nanoseconds((self._helics.query(name, "current_time") or {}).get("granted_time", 0))
+
     def counts(self) -> dict[str, Any]:
         return dict((self._helics.query("root", "summary") or {}).get("summary", {}))
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 from gridoxide import SimulationError
 from gridoxide_federate.inputs.feeds import Feed
@@ -9,18 +10,42 @@ from gridoxide_federate.outputs.publications import Outputs
 from gridoxide_federate.ports.group import Ports, all_answered
 from gridoxide_federate.ports.port import Port
 from gridoxide_federate.shared.context import Context
+from gridoxide_federate.timing.timetable import PER_SECOND, SAME_INSTANT, nanoseconds
 
 _MOST_ABSENCES = 5  # instants for which a sender has a new power, yet answers no further round
 
 
 class _Absences:
-    """Warns of a partner that answers no round, whose silence would pass for agreement."""
+    """Warns of a partner that misses the rounds, whose silence would pass for agreement."""
 
     def __init__(self, context: Context):
         self._context = context
         self._ever_answered: set[Feed] = set()
         self._counts: Counter[Feed] = Counter()
         self._last_powers: dict[Feed, list[float]] = {}
+        self._were_ahead: set[str] = set()
+
+    def note_early_grants(self, port: Port) -> None:
+        """HELICS may let one partner pass the instant at which another then sends."""
+        context, supervisor = self._context, self._context.supervisor
+        if not context.clock.was_ever_cut_short:
+            return
+        silent = (port.senders & self._ever_answered) - port.answered
+        for name in sorted({feed.sender for feed in silent} - self._were_ahead):
+            ask = partial(context.partners.time_of, name)
+            its_time = supervisor.wait_for(supervisor.briefly, ask) or 0
+            if (
+                context.clock.granted + SAME_INSTANT
+                < its_time
+                < nanoseconds(context.simulation.end)
+            ):
+                self._were_ahead.add(name)
+                context.warn(
+                    f"At t = {context.simulation.time:.9g} s, HELICS had already granted '{name}' "
+                    f"{its_time / PER_SECOND:.9g} s, so port_{port.name} missed its answer. That "
+                    "may recur, and runs will differ: start the broker with --globaltime, and set "
+                    "partners_iterate = false under [helics.iteration]."
+                )
 
     def note(self, port: Port) -> None:
         """Counts the senders that have not answered. Call it in an instant's second round."""
@@ -64,8 +89,10 @@ class Iteration:
         while not agreed and rounds < self.max_rounds:
             rounds += 1
             self._ask(ports)
-            if rounds == 2:
-                for port in ports:
+            for port in ports:
+                if rounds == 1:
+                    self._absences.note_early_grants(port)
+                elif rounds == 2:
                     self._absences.note(port)
             powers = [self.relaxed(port) for port in ports]
             simulation.rollback()

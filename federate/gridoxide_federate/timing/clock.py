@@ -39,6 +39,7 @@ class Clock:
         self.has_sent = False  # anything, since the grid last gathered answers
         self._is_flushed, self._deadline = True, 0
         self._is_cut_short = False  # a partner has brought this instant forward
+        self.was_ever_cut_short = False
         self._restrictive_for_answers = self._restrictive_between = self._steps_by_one_ns = False
         self._delay = 0  # the output delay that the grid declares
 
@@ -85,6 +86,7 @@ class Clock:
             self._make_request(self._helics.request_time, instant - delay)
         reached = self.granted if self.granted < instant - SAME_INSTANT else instant
         self._is_cut_short = reached < instant
+        self.was_ever_cut_short |= self._is_cut_short
         self.pass_to(min(reached + 1, instant))
         return reached
 

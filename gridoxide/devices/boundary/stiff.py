@@ -20,6 +20,7 @@ from gridoxide.language.maths import (
     Expr,
     absolute,
     atan2,
+    both,
     cos,
     magnitude,
     maximum,
@@ -55,9 +56,12 @@ class PartnerSource(Wiring):
     def equations(self, wires: "PartnerSource") -> None:
         nominal = self.angle("_nominal", 0.0)
         self.initially(nominal)
-        size, angle = self.input("their_e", self.start_e), nominal + self._turning_angle()
+        size = self.input("their_e", self.start_e)
+        given = self.input("their_angle", self.start_e_angle, "rad")
+        slip = self.input("their_freq", self.frequency, "Hz") - self.frequency
+        angle = nominal + self._turning_angle(given, slip)
         r, x = self.input("their_r", self.start_r), self.input("their_x", self.start_x)
-        self._doubt_partner(size, r, x)
+        self._doubt_partner(size, slip, r, x)
         x = where(r * r + x * x < _LEAST_IMPEDANCE**2, _LEAST_IMPEDANCE, x)
         real, imaginary = self.bus_voltage
         along, across = size * cos(angle) - real, size * sin(angle) - imaginary
@@ -84,11 +88,16 @@ class PartnerSource(Wiring):
         self.terminal.acts_as = "source"
         self.trace.sources.append(Source(self.scope, 0.0, "", False))
 
-    def _doubt_partner(self, size: Expr, r: Expr, x: Expr) -> None:
+    def _doubt_partner(self, size: Expr, slip: Expr, r: Expr, x: Expr) -> None:
         """A host feeds zero to an input that nobody has connected."""
         impedance = magnitude(r, x)
         for name, is_odd, text in (
             ("_source", size < 0, "their_e is negative. Give the source's size"),
+            (
+                "_frequency",
+                both(absolute(slip) > _FURTHEST_FREQUENCY * self.frequency, size > _LEAST_SOURCE),
+                "their_freq is far from nominal. Give the frequency itself, in Hz",
+            ),
             (
                 "_short",
                 impedance < _LEAST_IMPEDANCE,
@@ -96,20 +105,16 @@ class PartnerSource(Wiring):
             ),
             (
                 "_backwards",
-                minimum(r, x) < _BACKWARDS * impedance,
+                # A side with no source may well be a capacitor.
+                both(minimum(r, x) < _BACKWARDS * impedance, size > _LEAST_SOURCE),
                 "their_r or their_x is negative, which few partners' are. Check its sign",
             ),
         ):
             self.warn_when(name, self.online * is_odd - 0.5, text)
 
-    def _turning_angle(self) -> Expr:
+    def _turning_angle(self, given: Expr, slip: Expr) -> Expr:
         """It turns on at `their_freq` from when it was last given. Held still, it would be half an
         exchange late on average, which acts as a brake on every swing."""
-        given = self.input("their_angle", self.start_e_angle, "rad")
-        slip = self.input("their_freq", self.frequency, "Hz") - self.frequency
-        is_far = absolute(slip) > _FURTHEST_FREQUENCY * self.frequency
-        text = "their_freq is far from nominal. Give the frequency itself, in Hz"
-        self.warn_when("_frequency", self.online * is_far - 0.5, text)
         turned = self.integrate("_turned", math.tau * slip, starts_at=0.0)
         is_new = given != self.remember("_given", given, given)
         kept = self.trace.symbol(self.scope + "_origin")

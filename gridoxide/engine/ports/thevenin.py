@@ -4,7 +4,7 @@ from typing import Any
 
 from gridoxide.assembly import solve
 from gridoxide.engine.grid.network import island_of
-from gridoxide.engine.grid.phasors import quotient, square_of
+from gridoxide.engine.grid.phasors import quotient, size_of, square_of
 from gridoxide.engine.readout.journal import PARTNER_SLIPS, notify
 from gridoxide.engine.solve.equations import copy_vector, refactor, residual, weigh_rows
 from gridoxide.engine.state import Engine
@@ -15,6 +15,7 @@ ONLINE, THEIR_R, THEIR_X, PROBE_REAL, PROBE_IMAGINARY, OUR_R, OUR_X = range(7)
 OPPOSED, THEIR_FREQ, SETTINGS = range(7, 10)
 # With less admittance than this (pu), nothing is connected, which is shown as that impedance.
 LEAST_ADMITTANCE, OPEN_CIRCUIT = 1e-6, 1e6
+LEAST_FED = 0.1  # pu; with less, the partner is cut off on its own side, and its frequency is moot
 
 
 @compiled
@@ -29,8 +30,11 @@ def measure_impedances(engine: Engine) -> None:
         engine.boundaries.island[boundary] = island_of(engine.network, bus)
         # That was judged with the impedance from before the switching.
         engine.devices.data[_slot(engine, boundary, OPPOSED)] = 0.0
-        if engine.network.live[bus]:
+        if engine.network.live[bus] and engine.devices.data[_slot(engine, boundary, ONLINE)]:
             _measure(engine, boundary)
+        else:
+            engine.devices.data[_slot(engine, boundary, OUR_R)] = 0.0
+            engine.devices.data[_slot(engine, boundary, OUR_X)] = OPEN_CIRCUIT
     engine.devices.ease, engine.newton.stale = 1.0, True
     residual(engine)
 
@@ -50,7 +54,8 @@ def take_partners(engine: Engine) -> None:
     """For the verdict, an island with no machine has the frequency of the partner that feeds it."""
     machines, data = engine.watch.machines, engine.devices.data
     for boundary in range(len(engine.boundaries.bus)):
-        is_alone = data[_slot(engine, boundary, ONLINE)] != 0
+        voltage = pairs(engine.devices.x)[engine.boundaries.bus[boundary]]
+        is_alone = data[_slot(engine, boundary, ONLINE)] != 0 and size_of(voltage) > LEAST_FED
         for group in range(machines.groups):
             island = machines.island[machines.running[machines.first[group]]]
             is_alone &= island != engine.boundaries.island[boundary]
@@ -82,7 +87,7 @@ def _measure(engine: Engine, boundary: int) -> None:
     if abs(determinant) > 0:
         # Of the inverse of those two columns, the part that is the same in every direction.
         admittance = pair(first[0] + second[1], second[0] - first[1]) * (0.5 / determinant)
-        admittance = admittance - pair(data[_slot(engine, boundary, ONLINE)], 0.0)
+        admittance = admittance - pair(1.0, 0.0)
         impedance = pair(0.0, OPEN_CIRCUIT)
         if square_of(admittance) > LEAST_ADMITTANCE * LEAST_ADMITTANCE:
             impedance = quotient(pair(1.0, 0.0), admittance)
