@@ -228,12 +228,15 @@ def test_a_partner_that_never_lets_time_pass(write_study, monkeypatch):
         federate(write_study('[[helics.endpoint]]\npartners = ["control"]'), nagger)
 
 
-def test_rounds_wait_for_a_partner_that_has_brought_the_instant_forward(write_study):
-    """Its forecast was then still the grid's next exchange, and rounds passed unanswered."""
-    steps = [(round(0.02 * k + 0.0071, 9), 150.0 * (k % 2)) for k in range(1, 14)]
+PLAIN_ROUNDS = '[helics.iteration]\nwhen = "always"\npartners_iterate = false\ntolerance = 1e-9\n'
+LOAD_STEPS = [(round(0.02 * k + 0.0071, 9), 150.0 * (k % 2)) for k in range(1, 14)]
 
-    def feeder(partner):
-        power, load = partner.publication("port"), partner.publication("der/p")
+
+def stepping_feeder(name, steps):
+    """It answers each voltage as an impedance, and sends each (time, MW) of `steps` too."""
+
+    def play(partner):
+        power, load = partner.publication(f"{name}/p"), partner.publication(f"{name}/dp")
         voltage = partner.subscription("grid/bus_7.vm")
         partner.start()
         for stop, mw in [*steps, (FOR_EVER, 0.0)]:
@@ -245,13 +248,36 @@ def test_rounds_wait_for_a_partner_that_has_brought_the_instant_forward(write_st
             if stop < FOR_EVER:
                 h.helicsPublicationPublishDouble(load, mw)
 
-    port = '[[port]]\nname = "a"\nbus = 7\n'
-    iteration = '[helics.iteration]\nwhen = "always"\npartners_iterate = false\ntolerance = 1e-9\n'
-    expected = alone(write_study(**SHORT), [(t, "bus_7.dp", mw) for t, mw in steps])
-    study = write_study(port + DER + '"port_a.p" = "port"\n' + iteration, **SHORT)
+    return play
+
+
+def feeders_tables(names):
+    ports = "".join(f'[[port]]\nname = "{name}"\nbus = 7\n' for name in names)
+    powers = "".join(f'"port_{name}.p" = "{name}/p"\n' for name in names)
+    loads = [f"{name}/dp" for name in names]
+    return f'{ports}[helics.subscribe]\n"bus_7.dp" = {loads}\n{powers}{PLAIN_ROUNDS}'
+
+
+def test_rounds_wait_for_a_partner_that_has_brought_the_instant_forward(write_study):
+    """Its forecast was then still the grid's next exchange, and rounds passed unanswered."""
+    expected = alone(write_study(**SHORT), [(t, "bus_7.dp", mw) for t, mw in LOAD_STEPS])
+    study, feeder = write_study(feeders_tables("a"), **SHORT), stepping_feeder("a", LOAD_STEPS)
     first, *others = (federate(study, feeder, core="zmq") for _ in range(4))
     found, right = (last_at_each_time(each)[:, 2] for each in (first.rows, expected))
     assert found == pytest.approx(right, abs=1e-5)
     for other in others:
         assert other.summary["iteration"] == first.summary["iteration"]
         assert np.array_equal(other.rows, first.rows)
+
+
+def test_a_partner_that_helics_lets_past_anothers_instant_is_named(write_study):
+    """Whether it does so is a race, which a broker that keeps the time does not have."""
+    sooner = [(round(t - 0.001, 9), -mw) for t, mw in LOAD_STEPS]
+    study = write_study(feeders_tables("ab"), **SHORT)
+    feeders = stepping_feeder("a", LOAD_STEPS), stepping_feeder("b", sooner)
+    right = federate(study, *feeders, core="zmq", broker_options="--globaltime")
+    assert right.summary["warnings"] == []
+    for _ in range(2):
+        run = federate(study, *feeders, core="zmq")
+        is_named = any("had already granted" in each for each in run.summary["warnings"])
+        assert is_named or run.rows == pytest.approx(right.rows, abs=1e-5)

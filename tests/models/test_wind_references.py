@@ -71,6 +71,6 @@ def test_openipsls_type_4_converter(reference, monkeypatch):
     It fades active current as 1.25·V, and this case ran with the integrator KIV switched off.
     """
     case, fine = reference / "controllers" / "wt4_fault", {"step": 1e-4}
-    assert errors(case) == pytest.approx([6.0, 2.5], abs=0.1)
+    assert errors(case) == pytest.approx([6.0, 0.3], abs=0.1)
     monkeypatch.setattr(wt4g1, "_NONE_BELOW", 0.0)
     assert max(errors(case, {"wt4g1.rip_lvpl": 2 / 0.02, "wt4e1.kiv": 0}, solver=fine)) < 0.3

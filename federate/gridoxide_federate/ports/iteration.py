@@ -34,11 +34,8 @@ class _Absences:
         for name in sorted({feed.sender for feed in silent} - self._were_ahead):
             ask = partial(context.partners.time_of, name)
             its_time = supervisor.wait_for(supervisor.briefly, ask) or 0
-            if (
-                context.clock.granted + SAME_INSTANT
-                < its_time
-                < nanoseconds(context.simulation.end)
-            ):
+            has_left = its_time >= nanoseconds(context.simulation.end)
+            if its_time > context.clock.granted + SAME_INSTANT and not has_left:
                 self._were_ahead.add(name)
                 context.warn(
                     f"At t = {context.simulation.time:.9g} s, HELICS had already granted '{name}' "
