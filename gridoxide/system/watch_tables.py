@@ -43,7 +43,9 @@ def watch_table(case: Case, signals: Signals, sources: Sources, branches: Branch
         ),
         envelopes=_envelopes(case, signals),
         stepped_down=np.zeros(len(case.grid.buses.name)),
-        turns=tables.Turns(slip=np.zeros(KEPT_TURNS), time=np.zeros(KEPT_TURNS)),
+        turns=tables.Turns(
+            slip=np.zeros(KEPT_TURNS), time=np.zeros(KEPT_TURNS), last_move=np.zeros(KEPT_TURNS)
+        ),
         ring_down=_ring_down(sources.inertia[machines.source]),
     )
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gridoxide.engine.codes import FIRST_PARAMETER, Form
-from gridoxide.engine.events.inputs import NO_ANSWER, apply_input, is_port
+from gridoxide.engine.events.inputs import NO_ANSWER, apply_input, is_port, move_input
 from gridoxide.engine.events.ramps import begin_ramp
 from gridoxide.engine.ports.exchanges import answered_vm
 from gridoxide.engine.shelves import INPUTS
@@ -31,7 +31,7 @@ def hold_input(engine: Engine, input_: int, value: float, reached_at: float) -> 
     if input_ >= FIRST_PARAMETER:
         return apply_input(engine, input_, value, vm)
     if inputs.form[input_] != Form.ANALOGUE or is_due(engine.clock, reached_at):
-        apply_input(engine, input_, value, vm)
+        move_input(engine, input_, value, vm)
     elif not begin_ramp(engine, input_, value, vm, reached_at):
         return False
     engine.changed[INPUTS] = 1

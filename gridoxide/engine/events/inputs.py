@@ -5,7 +5,8 @@ from gridoxide.engine.events.tuning import tune
 from gridoxide.engine.events.writes import call_for, in_range, value_at, write
 from gridoxide.engine.ports.answers import book, book_order, is_dip
 from gridoxide.engine.shelves import INPUTS
-from gridoxide.engine.state import ANALOGUE, Engine
+from gridoxide.engine.state import ANALOGUE, SWITCHING, Engine
+from gridoxide.engine.watch.moves import mark_corner, mark_move
 from gridoxide.native import compiled, pairs
 
 # In place of the voltage that a port's power answers: an order of the study's, or no port at all.
@@ -47,6 +48,13 @@ def apply_input(engine: Engine, input_: int, value: float, vm: float) -> bool:
 
 
 @compiled
+def move_input(engine: Engine, input_: int, value: float, vm: float) -> None:
+    """For a host or a profile. A step is marked for the watch later, once its size is known."""
+    if apply_input(engine, input_, value, vm) and engine.commands.pending == SWITCHING:
+        mark_move(engine)
+
+
+@compiled
 def scaled(engine: Engine, input_: int, value: float, vm: float) -> float:
     """A host's value in the engine's terms. A port's power is booked as its latest answer."""
     target, slot = int(engine.inputs.target[input_]), int(engine.inputs.slot[input_])
@@ -60,6 +68,7 @@ def scaled(engine: Engine, input_: int, value: float, vm: float) -> float:
 def drop_ramp(engine: Engine, input_: int) -> None:
     ramps, ramp = engine.ramps, engine.ramps.of_input[input_] - 1
     if ramp >= 0:
+        mark_corner(engine, ramp)
         last = ramps.count = ramps.count - 1
         ramps.input[ramp] = ramps.input[last]
         pairs(ramps.times)[ramp] = pairs(ramps.times)[last]

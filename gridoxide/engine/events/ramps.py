@@ -5,6 +5,7 @@ from gridoxide.engine.events.writes import put, value_at
 from gridoxide.engine.shelves import INPUTS
 from gridoxide.engine.state import Engine
 from gridoxide.engine.step.clock import SAME_INSTANT, is_due, sooner
+from gridoxide.engine.watch.moves import mark_corner
 from gridoxide.native import compiled, pair, pairs
 
 
@@ -24,6 +25,7 @@ def begin_ramp(engine: Engine, input_: int, value: float, vm: float, end: float)
     present = value_at(engine, engine.inputs.target[input_], engine.inputs.slot[input_])
     pairs(ramps.values)[ramp] = pair(present, goal)
     ramps.count += 1
+    mark_corner(engine, ramp)
     return True
 
 

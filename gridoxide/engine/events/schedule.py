@@ -3,7 +3,7 @@
 import math
 
 from gridoxide.engine.events.commands import run_command
-from gridoxide.engine.events.inputs import NO_ANSWER, apply_input
+from gridoxide.engine.events.inputs import NO_ANSWER, move_input
 from gridoxide.engine.events.ramps import begin_ramp
 from gridoxide.engine.following import POINT, tell
 from gridoxide.engine.readout.journal import NO_EFFECT, notify
@@ -65,6 +65,6 @@ def _follow_profile(engine: Engine, point: int) -> None:
     # A run may start part of the way along a ramp.
     if ramps and late > SAME_INSTANT:
         value += (profiles.end_value[point] - value) * late / (end - profiles.time[point])
-    apply_input(engine, input_, value, NO_ANSWER)
+    move_input(engine, input_, value, NO_ANSWER)
     if ramps:
         begin_ramp(engine, input_, profiles.end_value[point], NO_ANSWER, end)

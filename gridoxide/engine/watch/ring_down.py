@@ -4,6 +4,7 @@ import math
 
 from gridoxide.engine.state import Engine
 from gridoxide.engine.watch.machines import slip_of
+from gridoxide.engine.watch.moves import mark_move
 from gridoxide.native import compiled
 
 SAMPLE_INTERVAL = 0.05  # s, to the nearest whole number of steps
@@ -33,11 +34,12 @@ def needs_samples(engine: Engine, length: float) -> bool:
 def disturb_samples(engine: Engine) -> None:
     """A switching starts them again. An input's step is only marked, since it may be slight."""
     ring_down = engine.watch.ring_down
-    ring_down.free_count = 0
     if engine.watch.is_switched:
         if ring_down.count >= LEAST_SAMPLES:
             _keep(engine)
-        ring_down.count = 0
+        ring_down.count = ring_down.free_count = 0
+    else:
+        mark_move(engine)
 
 
 @compiled

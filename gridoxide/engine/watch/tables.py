@@ -79,7 +79,7 @@ class RingDown(Struct):
     channels: int
     mixture: Constants  # for each machine, its part in each channel
     samples: Floats  # the latest, in a ring
-    is_stepped: Ints  # for each, whether an input stepped just before it
+    is_stepped: Ints  # for each, whether an input stepped, or a ramp bent, just before it
     count: int = 0  # since the last switching
     free_count: int = 0  # since the last switching or step
     # The ring as it was when either count last filled it, or else at the last switching.
@@ -93,6 +93,8 @@ class Turns(Struct):
 
     slip: Floats
     time: Floats
+    last_move: Floats  # what `moved_at` was when each was found
+    moved_at: float = 0.0  # when an input last stepped, switched, or began or ended a ramp
     count: int = 0
     furthest: float = 0.0  # from the last of them
     furthest_at: float = 0.0

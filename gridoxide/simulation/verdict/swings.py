@@ -1,6 +1,5 @@
 """Chooses, from all that the watch has kept, the swing that tells how a run ends."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,27 +15,29 @@ from gridoxide.engine.watch.tables import RingDown, Watch
 from gridoxide.language.trace import Values
 from gridoxide.simulation.verdict.damping import DIED_AWAY, SHORTEST, Swing, least_damped, size_of
 from gridoxide.simulation.verdict.envelope import large_swing, steady_swing
+from gridoxide.simulation.verdict.together import common_swing, may_hide_a_swing
 
 UNDAMPED = 0.002  # a damping ratio nearer to zero than this has no certain sign
 UNJUDGED = "The machines still swing, and the damping could not be judged"
+_DRIVEN = f"{UNJUDGED}: inputs move while the frequency swings. Hold them still, and run on."
 _LONG_ENOUGH = MOST_SAMPLES // 2  # free samples, for all that came before them not to matter
 _FEWEST_FOR_SIZE = 10  # samples
-_LEAST_SPAN = 1e-3  # pu, from peak to trough of the mean speed
-_MOST_UNEVEN = 1.5  # the longest half cycle over the shortest
 
 
 class _Record(NamedTuple):
     """Samples with no switching among them, oldest first."""
 
     samples: Values
-    stretches: list[Values]  # the same, cut wherever an input stepped
+    stretches: list[Values]  # the same, cut wherever an input stepped or a ramp bent
 
 
 def last_swing(watch: Watch, step: float) -> Swing | None:
     """Between the machines; or of all together, as governors can cause, if only that one lasts."""
     between = _between_machines(watch.ring_down, step * steps_per_sample(step))
-    together = None if _is_lasting(between) else _all_together(watch)
-    return together if _is_lasting(together) else between
+    for swing in between, common_swing(watch):
+        if _is_lasting(swing):
+            return swing
+    return None if may_hide_a_swing(watch, between) else between
 
 
 def why_unjudged(watch: Watch) -> str | None:
@@ -44,7 +45,7 @@ def why_unjudged(watch: Watch) -> str | None:
     latest, kept = _records(watch.ring_down)
     recent = latest if len(latest.samples) >= _FEWEST_FOR_SIZE else kept
     if watch.time - watch.recovery.began_at < 2 * SHORTEST or not _ends_swinging(recent):
-        return None
+        return _DRIVEN if may_hide_a_swing(watch, None) else None
     if watch.ring_down.free_count >= _LONG_ENOUGH:
         return f"{UNJUDGED}: the swings are irregular, as when a partner or a limit drives them."
     if len(recent.stretches) > 2:
@@ -137,17 +138,3 @@ def _swing_in(samples: Values, interval: float) -> Swing | None:
     fitted = least_damped(samples, interval)
     large = None if _is_lasting(fitted) else large_swing(samples, interval)
     return large if _is_lasting(large) else fitted or large
-
-
-def _all_together(watch: Watch) -> Swing | None:
-    """From the last three half cycles, if they are even and the next is not overdue."""
-    turns = watch.turns
-    spans, halves = np.abs(np.diff(turns.slip)), np.diff(turns.time)
-    if turns.count < len(turns.slip) or spans[-1] < _LEAST_SPAN:
-        return None
-    is_overdue = watch.time - turns.time[-1] > 2 * halves.max()
-    if is_overdue or halves.max() > _MOST_UNEVEN * halves.min():
-        return None
-    # The faster decay of the two, so that one jolt does not pass for growth.
-    decay = float(np.log(spans[:-1] / spans[1:]).max())
-    return Swing(float(0.5 / halves.mean()), decay / math.hypot(decay, math.pi))

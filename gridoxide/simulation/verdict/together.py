@@ -1,0 +1,49 @@
+"""The swing of all machines together, from the last three half cycles of their mean speed."""
+
+import math
+
+import numpy as np
+
+from gridoxide.engine.watch.tables import Watch
+from gridoxide.simulation.verdict.damping import Swing
+
+_LEAST_SPAN = 1e-3  # pu, from peak to trough
+_MOST_UNEVEN = 1.5  # the longest half cycle over the shortest
+_CLEAR_DECAY = 0.8  # a half cycle's span over that of the one before
+
+
+def common_swing(watch: Watch) -> Swing | None:
+    """If the half cycles are even, and no input has moved in them."""
+    turns = watch.turns
+    spans, halves = np.abs(np.diff(turns.slip)), np.diff(turns.time)
+    if not _goes_on(watch) or spans[-1] < _LEAST_SPAN or _is_forced(watch):
+        return None
+    if halves.max() > _MOST_UNEVEN * halves.min():
+        return None
+    # The faster decay of the two, so that one jolt does not pass for growth.
+    decay = float(np.log(spans[:-1] / spans[1:]).max())
+    return Swing(float(0.5 / halves.mean()), decay / math.hypot(decay, math.pi))
+
+
+def may_hide_a_swing(watch: Watch, measured: Swing | None) -> bool:
+    """Whether the speed swings under moving inputs, slower than `measured`, and not seen to die."""
+    turns = watch.turns
+    spans, half = np.abs(np.diff(turns.slip)), np.diff(turns.time).max()
+    if not (_goes_on(watch) and _is_forced(watch)) or np.median(spans) < _LEAST_SPAN:
+        return False
+    if measured and 2 * half * measured.hertz < _MOST_UNEVEN:
+        return False
+    # Left alone since its last turn, a lasting swing would have come back this far.
+    due = spans[-1] * math.sin(math.pi / 2 * min((watch.time - turns.time[-1]) / half, 1)) ** 2
+    falls_short = turns.moved_at < turns.time[-1] and abs(turns.furthest - turns.slip[-1]) < due / 2
+    return not (falls_short or np.all(spans[1:] < _CLEAR_DECAY * spans[:-1]))
+
+
+def _goes_on(watch: Watch) -> bool:
+    """There are enough turns, and the next is not overdue."""
+    times = watch.turns.time
+    return watch.turns.count >= len(times) and watch.time - times[-1] <= 2 * np.diff(times).max()
+
+
+def _is_forced(watch: Watch) -> bool:
+    return bool(watch.turns.last_move[-1] > watch.turns.last_move[0])
