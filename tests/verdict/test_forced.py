@@ -1,0 +1,119 @@
+"""A response that inputs force is not read as a free swing, and does not hide one."""
+
+import math
+
+import numpy as np
+import pytest
+
+import gridoxide
+import one_machine as classical
+from gridoxide.simulation.verdict import describe
+from small_grids import fault, one_machine
+
+METHODS = pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
+HUNTING = {"r": 0.005, "t1": 1.0, "t2": 0.5, "vmax": 2.0}  # of TGOV1
+
+
+def kundur(configs, method="trapezoidal", **tables):
+    folder = configs / "kundur"
+    grid = {"network": str(folder / "case.raw"), "dynamics": str(folder / "case.dyr")}
+    return gridoxide.Simulation({"grid": grid, "solver": {"end": 30.0, "method": method}, **tables})
+
+
+def least_damping(simulation):
+    return gridoxide.modes(simulation, band=(0.1, 3), method="dense").modes[0].damping_ratio
+
+
+def moved(simulation, signal, times, values, over=0.0, end=30.0):
+    """The verdict after a host has moved an input at each time, in a step or a ramp."""
+    for time, value in zip(times, values, strict=True):
+        simulation.advance_to(time)
+        simulation.ramp(signal, value, time + over) if over else simulation.set(signal, value)
+    simulation.advance_to(end)
+    return simulation.summary()["stability"]
+
+
+def damped_machine(folder, ratio, method="trapezoidal", **tables):
+    angle = classical.START_ANGLE - classical.GRID_ANGLE
+    stiffness = classical.peak_power(classical.BOTH_LINES) * math.cos(angle)
+    natural = math.sqrt(classical.BASE_SPEED * stiffness / (2 * classical.H))
+    dyr = f"1 'GENCLS' 1 {classical.H} {4 * classical.H * natural * ratio} /"
+    solver = {"end": 30.0, "method": method}
+    return gridoxide.Simulation(one_machine(folder, dyr, solver=solver, **tables))
+
+
+@METHODS
+@pytest.mark.parametrize("over", [0.0, 0.1])
+def test_load_steps_do_not_hide_governors_that_hunt(configs, method, over):
+    simulation = kundur(
+        configs,
+        method,
+        event=fault("bus_8", 1.0, 1.1),
+        parameters={f"gen_*.tgov1.{name}": value for name, value in HUNTING.items()},
+        criterion=[{"name": "damped", "min_damping": 0.03}],
+    )
+    assert least_damping(simulation) < -0.05
+    found = moved(simulation, "bus_7.dp", [5, 10, 15, 20, 25], [1, 48, -42, 11, -12], over)
+    assert found["swing_damping"] is None
+    assert found["criteria"][0]["passed"] is None
+    assert "it is not known whether the swings die away" in describe(found)[0]
+
+
+@METHODS
+@pytest.mark.parametrize("over", [0.0, 0.1])
+def test_ever_larger_load_steps_are_no_growing_swing(configs, method, over):
+    simulation = kundur(configs, method)
+    expected = least_damping(simulation)
+    found = moved(simulation, "bus_7.dp", [1, 8, 15, 22], [20, -40, 60, -80], over)
+    assert found["swing_damping"] == pytest.approx(expected, abs=0.004)
+    assert describe(found)[0].startswith("Stable")
+
+
+def test_ever_larger_tap_moves_are_no_growing_swing(configs):
+    times, taps = [12, 17, 22, 27, 32], [1, -1, 2, -2, 3]
+    found = moved(kundur(configs), "branch_1_5_1.tap", times, taps, end=40.0)
+    assert found["swing_damping"] is None or found["swing_damping"] > 0.06
+
+
+def test_the_frequencys_return_after_one_step_hides_nothing(configs):
+    simulation = kundur(configs, event=fault("bus_8", 1.0, 1.1))
+    found = moved(simulation, "bus_7.dp", [20], [200])
+    assert found["swing_damping"] == pytest.approx(least_damping(simulation), abs=0.004)
+
+
+@METHODS
+@pytest.mark.parametrize("start", [15.0, 20.0])
+def test_a_profiles_ramp_counts_as_a_step(tmp_path, method, start):
+    file = tmp_path / "ramp.csv"
+    file.write_text(f"t,bus_2.dp\n0,0\n{start},0\n{start + 0.02},10\n")
+    simulation = damped_machine(tmp_path, 0.05, method, profile=[{"file": str(file)}])
+    assert moved(simulation, "", [], [])["swing_damping"] == pytest.approx(0.05, abs=0.001)
+
+
+@pytest.mark.parametrize("period", [0.5, 1.0, 2.0, 7.0])
+def test_a_hosts_random_ramps_give_the_true_damping_or_none(tmp_path, period):
+    times = np.arange(period, 29.9, period)
+    for seed in range(4):
+        values = np.random.default_rng(seed).uniform(-20, 20, len(times))
+        found = moved(damped_machine(tmp_path, 0.05), "bus_2.dp", times, values, over=0.1)
+        assert found["swing_damping"] in (None, pytest.approx(0.05, abs=0.005))
+
+
+def test_a_ramp_that_is_rolled_back_leaves_no_mark(tmp_path):
+    simulation = damped_machine(tmp_path, 0.01, event=fault("bus_2", 0.1, 0.11))
+    before = moved(simulation, "", [], [], end=8.0)
+    simulation.checkpoint()
+    moved(simulation, "bus_2.dp", [8.0], [30.0], over=0.1, end=10.0)
+    simulation.rollback()
+    assert simulation.summary()["stability"] == before
+
+
+@pytest.mark.parametrize("follows", [False, True], ids=["gentle", "following"])
+def test_a_partner_that_ramps_at_every_exchange_keeps_the_figure(configs, follows):
+    simulation = kundur(configs, event=fault("bus_8", 1.0, 1.1))
+    expected = least_damping(simulation)
+    for time in np.arange(1, 301) / 10:
+        power = 3000 * (simulation.get("gen_1_1.omega") - 1) if follows else 20 * math.sin(time / 8)
+        simulation.ramp("bus_7.dp", power, time)
+        simulation.advance_to(time)
+    assert simulation.summary()["stability"]["swing_damping"] == pytest.approx(expected, abs=0.004)
