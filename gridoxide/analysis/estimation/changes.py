@@ -15,6 +15,9 @@ class Switching(NamedTuple):
     target: str
 
 
+WRONG_FRAME = Switching("wrong_frame", "system")
+
+
 class Fault(NamedTuple):
     target: str  # a bus or a line
     numbers: tuple[float, ...]  # r and x; on a line, also the share of its length
@@ -67,9 +70,11 @@ class Change:
 
     @property
     def event_count(self) -> int:
-        """A fault's clearing, and the trip that goes with it, are part of the fault. What has
-        no one place counts twice."""
-        events = sum(each.type not in ("clear_fault", "wrong_phasor") for each in self.findings)
+        """A fault's clearing, and the trip that goes with it, are part of the fault. Branches
+        that trip together count once, and what has no one place counts twice."""
+        kinds = [each.type for each in self.findings]
+        events = sum(kind not in ("clear_fault", "wrong_phasor", "branch_trip") for kind in kinds)
+        events += "branch_trip" in kinds
         return max(events - self.clears, 0) + sum(e.target == "system" for e in self.findings)
 
     def fault_after(self, before: Fault | None) -> Fault | None:

@@ -4,15 +4,16 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridoxide.analysis.estimation.bank import FAILURES, MOST_LOST, Bank, mixture, shares
-from gridoxide.analysis.estimation.coverage import Coverage
+from gridoxide.analysis.estimation.bank import FAILURES, Bank
+from gridoxide.analysis.estimation.changes import WRONG_FRAME
+from gridoxide.analysis.estimation.coverage import Coverage, Sight
+from gridoxide.analysis.estimation.mixing import MOST_LOST, mixture, shares
 from gridoxide.analysis.estimation.model import Model
 from gridoxide.analysis.estimation.onsets import Track
 from gridoxide.analysis.estimation.phasors import Channel, Channels, Frame, check_noise
@@ -69,7 +70,7 @@ class Estimator:
             Signal("estimator.age", "s", False),
         )
         self._coverage = Coverage(self._model, self.outputs)
-        self._logged = Warnings()  # of coverage, which may cease to hold
+        self._logged = Warnings()  # those that may cease to hold
         self.period: float = table.period
         self._lost_spans: list[dict[str, Any]] = []
         self._was_lost = ""
@@ -123,7 +124,8 @@ class Estimator:
         mean, variances = mixture(beliefs)
         if lost:
             return self._lost(t, mean, lost, age)
-        unseen = newest.bank.unseen(partial(self._coverage.cut_off, self._metered(newest)))
+        sight = self._sight(newest)
+        unseen = newest.bank.islands(sight) | newest.bank.pockets(sight)
         variances[self._coverage.outputs_at(unseen)] = np.inf
         return Estimate(t, mean, _DEVIATIONS_95 * np.sqrt(variances), "", age)
 
@@ -137,28 +139,29 @@ class Estimator:
         )
         return f"the frames come late, and the newest is over {self._patience:g} s old"
 
-    def _metered(self, instant: Instant) -> frozenset[int]:
-        """The buses whose PMUs had been heard of lately."""
-        return frozenset(self._channels.bus[self._timeline.phasors(instant)].tolist())
+    def _sight(self, instant: Instant) -> Sight:
+        """From the buses whose PMUs had been heard of lately."""
+        buses = self._channels.bus[self._timeline.phasors(instant)]
+        return Sight(self._coverage, frozenset(buses.tolist()))
 
     def _coverage_warnings(self, newest: Instant) -> list[str]:
-        if not (newest.bank and newest.bank.tracks):
+        if not ((bank := newest.bank) and bank.tracks):
             return []
-        metered = self._metered(newest)
-        unseen = newest.bank.unseen(partial(self._coverage.cut_off, metered))
-        return self._coverage.warnings(metered, newest.bank.tracks[0].belief, unseen)
+        sight, beliefs = self._sight(newest), [track.belief for track in bank.tracks]
+        unseen = bank.islands(sight), bank.pockets(sight)
+        return self._coverage.warnings(sight.metered, beliefs, *unseen)
 
     def summary(self) -> dict[str, Any]:
         newest = self._catch_up(math.inf) if self._timeline.instants else Instant(0.0)
         self._units.check()
-        for text in (coverage := self._coverage_warnings(newest)):
+        for text in (current := self._coverage_warnings(newest) + _frame_warnings(newest)):
             self._logged.warn(text)
         return {
             "version": 1,
             "frames": dict(self._timeline.counts),
             "findings": [dict(each) for each in newest.findings],
             "lost": [dict(span) for span in self._lost_spans],
-            "warnings": [*coverage, *self._model.warnings.messages],
+            "warnings": [*current, *self._model.warnings.messages],
         }
 
     def _measured(self, t: float, values: Mapping[str, Any]) -> dict[Channel, float]:
@@ -202,11 +205,11 @@ class Estimator:
                 offset + math.tau * round((instant.turn - offset) / math.tau)
             )
             bank = Bank((Track(replace(belief, lost_until=SETTLING_TIME) if before else belief),))
-        cut_off = partial(self._coverage.cut_off, self._metered(instant))
+        sight = self._sight(instant)
         count = math.ceil((frame.time - bank.time) / _LONGEST_STEP)
         for time in np.linspace(bank.time, frame.time, count + 1)[1:-1].tolist():
-            bank = bank.after(self._filter, channels, Frame(time, {}, channels), cut_off)
-        instant.bank = bank = bank.after(self._filter, channels, frame, cut_off)
+            bank = bank.after(self._filter, channels, Frame(time, {}, channels), sight)
+        instant.bank = bank = bank.after(self._filter, channels, frame, sight)
         if bank.tracks:
             instant.turn = self._model.turn(bank.tracks[0].belief.predicted)
 
@@ -219,6 +222,15 @@ class Estimator:
 
     def _lost(self, t: float, values: Values, why: str, age: float) -> Estimate:
         return Estimate(t, values, np.full(len(values), np.inf), why, age)
+
+
+def _frame_warnings(newest: Instant) -> list[str]:
+    times = [each["t"] for each in newest.findings if each["type"] == WRONG_FRAME.type]
+    return [
+        f"The frame stamped {t:g} s fits neither those before it nor the next. It is set aside, "
+        "as are any more like it. Check its values, and the PMUs' clocks."
+        for t in times[:1]
+    ]
 
 
 def _why_lost(beliefs: list[Belief]) -> str:

@@ -91,7 +91,7 @@ class Model:
         """Each bus's pair, and then the units' set-points."""
         simulation, base = self.simulation, self.grid.base_mva
         demand = base * np.hypot(*self.engine.network.starting_load.reshape(-1, 2).T)
-        load_step = _LOAD_STEP * max(demand.sum(), base)
+        self.load_step = load_step = _LOAD_STEP * max(demand.sum(), base)
         sizes: dict[str, float] = {}
         usual = []
         for bus, load in zip(self.grid.buses.name, demand, strict=True):
@@ -130,6 +130,11 @@ class Model:
         self.engine.meters.frame += turned
         zeros = np.zeros(self.state_count), np.zeros(len(self.sizes))
         return Point(0.0, self._system.memory.saved.copy(), *zeros), self.simulation.read_outputs()
+
+    def outputs_at(self, point: Point) -> Values:
+        """As they were predicted, ahead of the point's correction."""
+        self._load(point.memory)
+        return self.simulation.read_outputs()
 
     def states(self) -> Values:
         """As the engine now has them, with the angles in the frame of the outputs."""

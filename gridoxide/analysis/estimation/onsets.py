@@ -140,6 +140,17 @@ class Track:
         )
         return Track(belief, tuple(each.after(update) for each in (*kept, new)), number + 1)
 
+    @property
+    def is_surprised(self) -> bool:
+        """The last frame alone was further off than noise allows."""
+        return self.onsets[-1].excess > 0
+
+    def without(self, searched: Onset) -> "Track":
+        """A change that shows only slowly may yet prove to have begun at another time."""
+        others = (each for each in self.onsets if each.number != searched.number)
+        is_timed = searched.is_sudden or searched.before.point.fault
+        return replace(self, onsets=() if is_timed else tuple(others))
+
     def alarm(self, model: Model) -> tuple[float, Onset | None]:
         """The log odds that something has changed, and when it most likely did."""
         if not self.onsets:

@@ -29,6 +29,8 @@ def estimate(
     """
     estimator = Estimator(study, overrides)
     times, columns = _read_frames(Path(frames), estimator)
+    count = estimator._timeline.count_believed(times.tolist())
+    times, skipped = times[:count], len(times) - count
     rows, began = [], perf_counter()
     for row, time in enumerate(times.tolist()):
         estimator.add(time, {name: values[row] for name, values in columns.items()})
@@ -39,6 +41,7 @@ def estimate(
             progress(time - times[0], times[-1] - times[0])
     summary = estimator.summary() | {"solve_seconds": perf_counter() - began}
     summary |= {"status": "completed", "t": float(times[-1])}
+    summary["frames"]["skipped"] += skipped
     units = {column.name: column.unit for column in estimator.columns}
     return Result(list(units), np.array(rows), summary, units=units, source=Path(frames).name)
 

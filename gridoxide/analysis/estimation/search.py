@@ -15,7 +15,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from gridoxide.analysis.estimation.changes import Change, Fault, Switching
-from gridoxide.analysis.estimation.coverage import CutOff
+from gridoxide.analysis.estimation.coverage import Sight
 from gridoxide.analysis.estimation.model import Model, Point
 from gridoxide.analysis.estimation.onsets import EVENT_RATE, Onset, Steps
 from gridoxide.analysis.estimation.phasors import Channels
@@ -37,8 +37,8 @@ _ORDINARY_SPREAD = 0.1  # beyond this, they are more likely something that the m
 
 
 class Search:
-    def __init__(self, model: Model, channels: Channels, onset: Onset, cut_off: CutOff):
-        self._cut_off = cut_off
+    def __init__(self, model: Model, channels: Channels, onset: Onset, sight: Sight):
+        self._cut_off = sight.cut_off
         self._model, self._channels, self._onset = model, channels, onset
         self._point, self._update = onset.before.point, onset.updates[0]
         self._base = replace(onset.change, width=onset.width)
@@ -57,7 +57,7 @@ class Search:
             return found + self.vague_changes()
         options = [one for one in self._model.switchings(self._point) if one not in base.switchings]
         singles = self._with_each(base, options, self._log_rate)
-        found, _ = self._best(singles + self._corridors(options))
+        found, _ = self._best(singles + self._corridors(base, options, self._log_rate))
         if not base.fault:
             found += [*self._steps(), *self._faults(base)]
         return found + self._wrong_phasor() + self.vague_changes()
@@ -107,7 +107,7 @@ class Search:
         options = self._model.switchings(self._point, near=fault.target)
         usual = [base, *[base.plus(0.0, own, switchings=(own,))] * (own in options)]
         others = self._with_each(base, [each for each in options if each != own], -1.0)
-        found, misfit = self._best(usual + others)
+        found, misfit = self._best(usual + others + self._corridors(base, options, -1.0))
         return usual + [one for one in found if not any(one is each for each in usual)], misfit
 
     def _with_each(self, base: Change, options: list[Switching], log_rate: float) -> list[Change]:
@@ -117,16 +117,16 @@ class Search:
             for each in options
         ]
 
-    def _corridors(self, options: list[Switching]) -> list[Change]:
+    def _corridors(self, base: Change, options: list[Switching], log_rate: float) -> list[Change]:
         """All the circuits between two buses trip at once, as those on one tower do."""
         model, corridors = self._model, defaultdict(list)
         ends = dict(zip(model.grid.branches.name, model.end_buses.tolist(), strict=True))
         for each in options:
             if each.type == "branch_trip":
                 corridors[frozenset(ends[each.target])].append(each)
-        prior = self._log_rate - math.log(len(options) or 1) + _RARE
+        prior = log_rate - math.log(len(options) or 1) + _RARE
         return [
-            self._base.plus(prior, *trips, switchings=tuple(trips))
+            base.plus(prior, *trips, switchings=tuple(trips))
             for trips in corridors.values()
             if len(trips) > 1
         ]

@@ -2,9 +2,11 @@
 
 import bisect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from gridoxide.analysis.estimation.bank import Bank
 from gridoxide.analysis.estimation.phasors import Channel
@@ -92,6 +94,20 @@ class Timeline:
         self.counts["skipped"] += count
         del self.instants[place:]
         return True
+
+    def count_believed(self, times: Sequence[float]) -> int:
+        """How many of a recording's times to use. No later frame can show the last few to be
+        wrongly stamped, so they are skipped if they leap far ahead of the rest."""
+        gaps = np.diff(times)
+        for count in range(max(len(times) - _MOST_AHEAD, len(times) // 2 + 1), len(times)):
+            if gaps[count - 1] > max(self._leap, _MOST_AHEAD * gaps[: count - 1].mean()):
+                self._warn(
+                    f"The stamps leap from {times[count - 1]:g} to {times[count]:g} s at the end "
+                    "of the recording. What follows is too short to check, and is skipped. Check "
+                    "the PMUs' clocks."
+                )
+                return count
+        return len(times)
 
     def _start_afresh(self, t: float) -> bool:
         """The stamps stayed ahead for too long to undo, or the clock has been set back."""

@@ -25,6 +25,7 @@ _SHAKE, _SHAKE_TWIST = 0.2, 0.01  # the kick and the twist by which it forgets
 _CALM_TIME, _LONGEST_SPARE = 0.3, 0.045  # s after a change, and of a step
 _DIFFERENCE = 0.05  # of a fault's deviations, for its derivatives
 
+Buses = frozenset[int]
 _Singles = NDArray[np.float32]  # enough for a test, and twice as fast
 
 
@@ -53,10 +54,12 @@ class Belief:
     switchings: frozenset[Switching] = frozenset()  # that still count
     findings: tuple[tuple[float, Switching], ...] = ()
     suspects: dict[int, float] = field(default_factory=dict)  # and until when
-    doubted: frozenset[int] = frozenset()  # buses that an earlier event may have cut off
+    doubted: Buses = frozenset()  # that an earlier event may have cut off
+    connected: frozenset[Buses] = frozenset()  # pockets shown to be so since it was last lost
     patches: float = 0.0  # a fading count of the changes that it has needed
     fault_misfit: float = 0.0  # how far the last frame moved its fault's numbers, squared
     changed_at: float = -np.inf
+    switched_at: float = -np.inf
     lost_until: float = -np.inf
     forgets_until: float = -np.inf
     misfit: float = 0.0  # a fading sum of squared innovations
@@ -231,6 +234,8 @@ def _told(belief: Belief, change: Change, until: float) -> Belief:
         | dict.fromkeys(change.suspects, until + _SUSPECT_TIME),
         patches=patches,
         changed_at=belief.changed_at if change is NO_CHANGE else until,
+        switched_at=until if change.switchings else belief.switched_at,
         lost_until=until + SETTLING_TIME if is_lost else belief.lost_until,
+        connected=frozenset() if is_lost else belief.connected,
         forgets_until=until + SETTLING_TIME / 2 if change.twist else belief.forgets_until,
     )

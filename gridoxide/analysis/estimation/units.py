@@ -18,11 +18,15 @@ _SAME_ANGLES = 0.1  # s within which the angles' common reference keeps still
 _DEGREE_VOTE = 0.6  # against 1 for radians, since all angles look alike once divided by 57
 _LEAST_FACTOR = 0.3  # a logarithm; a unit that is nearer than this cannot be told
 _FACTOR_SHARE = 0.2  # of a factor's logarithm, within which a size fits it
+# A start that is a little off the power flow can move any current by this share of the largest.
+_STRAY_SHARE = 0.1
 _ROOT_3 = math.sqrt(3)
 
 _DEGREES = "in degrees. Give rad, or in a file put (deg) after the name"
 _REVERSED = "reversed. Give the current into the branch at the bus named first: add half a turn"
 _MIRRORED = "of the wrong sign. Give an angle that is negative when the current lags"
+
+_Mistake = tuple[str, str, float]  # a column, its cure, and its distance from the power flow in pu
 
 
 class UnitCheck:
@@ -31,6 +35,8 @@ class UnitCheck:
         self._first: dict[str, tuple[float, float]] = {}  # each column's time and value
         self._named: set[str] = set()
         self._checked = 0  # columns
+        flows = np.hypot(*(self._flat[places] for places in model.power_places))
+        self._stray = _STRAY_SHARE * flows.max(initial=0.0) / model.grid.base_mva
 
     def note(self, name: str, t: float, value: float) -> None:
         if name not in self._first and 0 < abs(value) < 1e12:
@@ -47,8 +53,11 @@ class UnitCheck:
             (phasor,) = Frame(0.0, {channel: 0.0}, self._channels).phasors(self._flat)
             if abs(phasor) > _LEAST_SIZE:
                 (angles if channel.is_angle else sizes)[name] = phasor
-        for name, cure in (*self._wrong_sizes(sizes), *self._wrong_angles(angles)):
-            if name not in self._named:
+        found = [*self._wrong_sizes(sizes), *self._wrong_angles(angles)]
+        # A small current is named only along with a value that leaves no doubt of the mistake.
+        sure = {c for name, c, miss in found if miss > self._stray or name.endswith(("vm", "va"))}
+        for name, cure, _ in found:
+            if cure in sure and name not in self._named:
                 self._named.add(name)
                 groups[cure].append(name)
         for cure, names in groups.items():
@@ -57,7 +66,7 @@ class UnitCheck:
                 f"be {cure}."
             )
 
-    def _wrong_sizes(self, phasors: dict[str, complex]) -> Iterator[tuple[str, str]]:
+    def _wrong_sizes(self, phasors: dict[str, complex]) -> Iterator[_Mistake]:
         for name, phasor in phasors.items():
             ratio = abs(self._first[name][1]) * self._channels.found[name].scale / abs(phasor)
             logs = {
@@ -65,7 +74,7 @@ class UnitCheck:
             }
             miss, cure = min((abs(math.log(ratio) - log), cure) for cure, log in logs.items())
             if abs(logs[cure]) > max(_LEAST_FACTOR, miss / _FACTOR_SHARE):
-                yield name, cure
+                yield name, cure, abs((ratio - 1) * phasor)
 
     def _factors(self, name: str) -> dict[str, float]:
         """By its cure, the factor by which each mistake makes a magnitude too large."""
@@ -87,7 +96,7 @@ class UnitCheck:
             "in V to neutral. Give pu: multiply by √3, over the bus's V": 1e3 * kv / _ROOT_3,
         }
 
-    def _wrong_angles(self, phasors: dict[str, complex]) -> Iterator[tuple[str, str]]:
+    def _wrong_angles(self, phasors: dict[str, complex]) -> Iterator[_Mistake]:
         times = sorted(self._first[name][0] for name in phasors)
         names = [
             n for n in phasors if abs(self._first[n][0] - times[len(times) // 2]) < _SAME_ANGLES
@@ -105,7 +114,8 @@ class UnitCheck:
             fits = [cure for cure, cured in cures.items() if _apart(cured - expected) < _NEAR]
             # Many degrees, taken as radians, may wrap to the right angle by chance.
             if fits and (abs(angle) > math.tau or _apart(angle - expected) > _FAR):
-                yield name, fits[0]
+                miss = abs(2 * math.sin((angle - expected) / 2) * phasors[name])
+                yield name, fits[0], math.inf if abs(angle) > math.tau else miss
 
 
 def _reference(leads: Values, degree_leads: Values, is_current: NDArray[np.bool_]) -> float:
