@@ -148,8 +148,9 @@ class Estimator:
         if not ((bank := newest.bank) and bank.tracks):
             return []
         sight, beliefs = self._sight(newest), [track.belief for track in bank.tracks]
-        unseen = bank.islands(sight), bank.pockets(sight)
-        return self._coverage.warnings(sight.metered, beliefs, *unseen)
+        # While it is lost, no frame can show a pocket connected, whatever PMUs there are.
+        pockets = frozenset() if _why_lost(beliefs) else bank.pockets(sight)
+        return self._coverage.warnings(sight.metered, beliefs, bank.islands(sight), pockets)
 
     def summary(self) -> dict[str, Any]:
         newest = self._catch_up(math.inf) if self._timeline.instants else Instant(0.0)

@@ -17,7 +17,7 @@ from gridoxide.language.trace import Values
 from gridoxide.network.grid import IndexArray
 
 _LEAST_METERED = 0.05  # pu of power; less may be noise, or the loss of a line with one end open
-_SAFETY = 2.0  # times what could cancel a pocket's power
+_SAFETY = 1.5  # times what could cancel a pocket's power
 
 
 def distances(ends: IndexArray, count: int, metered: Buses) -> Values:
@@ -45,22 +45,24 @@ class Exchanges:
         buses |= dict(zip(units.name, units.bus, strict=True))
         names = [each.partition(".") for each in model.disturbances]
         self._sites = np.array([buses[element] for element, _, _ in names])
-        self._megawatts = model.sizes * [kind in ("dp", "dpref") for _, _, kind in names]
+        signs = {"dp": 1.0, "dpref": -1.0}
+        self._draws = model.sizes * [signs.get(kind, 0.0) for _, _, kind in names]  # MW
         self._flat = self._injections(self._flows(model.start()[1]))
 
     def connected(self, belief: Belief, frame: Frame, pockets: Iterable[Buses]) -> set[Buses]:
         """Those whose power is measured, or is far more than all that may be false elsewhere."""
         model, found = self._model, set()
         flows = self._flows(model.outputs_at(belief.point))
-        # A set-point's offset counts, and so does a unit or a load that the account has tripped.
-        moved = np.bincount(self._sites, abs(self._megawatts * belief.point.disturbances))
-        moved = np.maximum(moved, abs(self._injections(flows) - self._flat))
+        # What each bus draws beyond the power flow: by its disturbances, and by all causes.
+        added = np.bincount(self._sites, self._draws * belief.point.disturbances)
+        draws = np.array([added, self._flat - self._injections(flows)])
         trusted = np.setdiff1d(frame.phasor, list(belief.suspects))
         is_metered = np.isin(np.arange(len(flows)), (trusted - model.bus_count) // 2)
         for pocket in pockets:
             is_inside = np.isin(model.end_buses, list(pocket))
             powers = (flows * is_inside).sum(axis=1) * ~is_inside.all(axis=1)
-            doubt = _SAFETY * np.delete(moved, list(pocket)).sum() + model.load_step
+            cancelling = (np.sign(powers.sum()) * draws).max(axis=0, initial=0.0)
+            doubt = _SAFETY * np.delete(cancelling, list(pocket)).sum() + model.load_step
             is_measured = (abs(powers[is_metered]) > _LEAST_METERED * model.grid.base_mva).any()
             if is_measured or abs(powers.sum()) > doubt:
                 found.add(pocket)
