@@ -1,10 +1,11 @@
 """Frames that come late, or with a wrong time stamp."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gridoxide
-from benchmarks.estimator import follow
+from benchmarks.estimator import event, follow
 
 
 @pytest.fixture(scope="module")
@@ -61,3 +62,32 @@ def test_frames_that_are_steadily_late_are_not_called_absent(two_areas, frames):
     assert "Raise patience" in estimator.summary()["warnings"][-1]
     assert estimator.estimate(3.0).lost == "no frame has come for over 1 s"
     assert np.isinf(estimator.estimate(3.0).bounds).all()
+
+
+def test_one_frame_stamped_a_little_ahead_is_set_aside(two_areas, sent):
+    """It is out by as much as the grid has swung in that time."""
+    ahead = 0.31
+    fault = event(0.11, "bus_fault", "bus_8"), event(0.21, "clear_fault", "bus_8")
+    swing = [each for each in sent(0.8 + ahead, *fault) if each.values]
+    odd, estimator = swing.pop(15), gridoxide.Estimator(two_areas)
+    follow(estimator, swing[:15])
+    estimator.add(odd.t + ahead, odd.values)
+    outcome = follow(estimator, swing[15:])
+    expected = follow(gridoxide.Estimator(two_areas), swing)
+    assert not outcome.lost.any()
+    assert (abs(outcome.errors - expected.errors[15:]) < 0.1 * expected.bounds[15:]).all()
+    wrong = {"t": round(odd.t + ahead, 3), "type": "wrong_frame", "target": "system"}
+    assert outcome.summary["findings"] == [*expected.summary["findings"], wrong]
+    assert "the PMUs' clocks" in outcome.summary["warnings"][0]
+
+
+@pytest.mark.parametrize("stamps", [[1000.0], [2.0, 2.04]])
+def test_a_recordings_last_rows_are_skipped_if_they_leap_ahead(two_areas, frames, tmp_path, stamps):
+    times = [each.t for each in frames[:6]] + stamps
+    table = pd.DataFrame([each.values for each in frames[: len(times)]], pd.Index(times, name="t"))
+    table.to_csv(tmp_path / "frames.csv")
+    summary = gridoxide.estimate(two_areas, tmp_path / "frames.csv").summary
+    assert summary["t"] == pytest.approx(frames[5].t)
+    assert (summary["frames"]["used"], summary["frames"]["skipped"]) == (6, len(stamps))
+    assert summary["findings"] == []
+    assert "Check the PMUs' clocks" in summary["warnings"][-1]

@@ -181,3 +181,11 @@ def test_it_names_the_buses_that_are_far_from_every_pmu(two_areas, sent):
     ]
     (warning,) = fed(two_areas, frames, ["bus_7", "bus_9", "bus_5"])[0].summary()["warnings"]
     assert "within two branches of bus_3." in warning
+
+
+def test_a_unit_that_has_tripped_is_not_said_to_need_a_pmu(two_areas, sent):
+    frames = sent(0.7, event(0.11, "unit_trip", "gen_2_1"))
+    estimator, now = fed(two_areas, frames, ["bus_5", "bus_7", "bus_9", "bus_11"])
+    (warning,) = estimator.summary()["warnings"]
+    assert "at bus_2 have no bounds: a unit's trip there looks the same" in warning
+    assert now["gen_2_1.delta"][1] == np.inf

@@ -42,3 +42,12 @@ def test_the_columns_and_their_cure_are_named(two_areas, first, ends, spoil, cur
 def test_right_columns_are_not_named_whatever_the_angles_reference(two_areas, first, turn):
     values = {name: value + turn * name.endswith("a") for name, value in first.items()}
     assert warnings(two_areas, values) == []
+
+
+def test_a_small_current_is_named_only_along_with_a_large_one(two_areas, first):
+    """The tie carries 200 MW a circuit. With 2,700 MW of load, a start 5% off can halve that."""
+    small = first | {"branch_7_8_1.im": first["branch_7_8_1.im"] / 1.732}
+    assert warnings(two_areas, small) == []
+    large = {"branch_6_7_1.im": gridoxide.Simulation(two_areas).get("branch_6_7_1.i_from") / 1.732}
+    (warning,) = warnings(two_areas, small | large)
+    assert "branch_7_8_1.im, branch_6_7_1.im seem to be √3 times too small" in warning

@@ -96,6 +96,7 @@ class Bank:
             for place, onset in _with_rivals(tracks[:old], chosen, alarm, searches, sight):
                 tracks[place] = tracks[place].without(onset)
                 alarms[place] = tracks[place].alarm(model)
+                onset = _unproven(onset) if is_spent else onset
                 search, changes = Search(model, channels, onset, sight), []
                 with suppress(*FAILURES):
                     changes = search.vague_changes() if is_spent else search.changes()
@@ -130,6 +131,14 @@ def _with_rivals(
     for buses, (place, each) in onsets.items():
         before = replace(each.before, doubted=each.before.doubted | (doubted - buses))
         yield place, replace(each, before=before)
+
+
+def _unproven(onset: Onset) -> Onset:
+    """Where no trip is tried, any pocket may have been cut off, as if the track had been lost."""
+    lost_until = max(onset.before.lost_until, onset.before.point.time)
+    return replace(
+        onset, before=replace(onset.before, lost_until=lost_until, connected=frozenset())
+    )
 
 
 def _replayed(kalman: Filter, onset: Onset, change: Change) -> Track:

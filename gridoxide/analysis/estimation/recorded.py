@@ -39,7 +39,8 @@ def estimate(
             rows.append(estimator.estimate(time).row)
         if progress:
             progress(time - times[0], times[-1] - times[0])
-    summary = estimator.summary() | {"solve_seconds": perf_counter() - began}
+    summary = estimator.summary()
+    summary["solve_seconds"] = perf_counter() - began
     summary |= {"status": "completed", "t": float(times[-1])}
     summary["frames"]["skipped"] += skipped
     units = {column.name: column.unit for column in estimator.columns}
