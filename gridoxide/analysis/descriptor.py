@@ -179,7 +179,7 @@ def _notes(jacobian: Jacobian, names: Array, imbalance: Array) -> Iterator[str]:
     subjects = {
         f"Delays are replaced by Padé approximants of order {PADE_ORDER}": jacobian.delays,
         "States that a limit holds stay on it": names[latched].tolist(),
-        "Variables that stand just at a limit make the model hold for one direction at best": list(
+        "Variables that stand just at a limit make the model hold for one direction at best": (
             point.on_their_limits()
         ),
         "Controllers are taken as continuous, with no delay from their sampling, and drive no "

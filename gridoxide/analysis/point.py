@@ -1,6 +1,5 @@
 """The operating point at which a system is linearised, and its devices' derivatives there."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import casadi
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from gridoxide.assembly import Assembly
 from gridoxide.assembly.components import component_labels
 from gridoxide.assembly.pivoted import join_equations
+from gridoxide.compiler import one_thread_traces
 from gridoxide.devices.group import Group
 from gridoxide.engine import entries
 from gridoxide.engine.codes import Probe, Target
@@ -76,6 +76,7 @@ class Point:
         )
         self._open_delays()
 
+    @one_thread_traces()
     def slopes(self, group: Group) -> Slopes:
         """From the very functions that the time step's kernels were compiled from."""
         heights, functions = group.kernels.heights, group.kernels.functions
@@ -114,8 +115,10 @@ class Point:
     def buses_of(self, group: Group) -> IndexArray:
         return next(kind.bus for kind in self.system.case.kinds if group in kind.groups)[group.rows]
 
-    def on_their_limits(self) -> Iterator[str]:
+    @one_thread_traces()
+    def on_their_limits(self) -> list[str]:
         """The variables that stand just at a limit, and so are free in one direction only."""
+        names = []
         for group in self.system.groups:
             equations, limits = group.equations, group.trace.limits
             if not limits:
@@ -131,7 +134,8 @@ class Point:
             for member, number in np.argwhere(touching):
                 limit = limits[number]
                 if not (limit.pull is not None and self._side(group, limit)[member]):
-                    yield group.signal_name(member, limit.name).replace("._", ".")
+                    names.append(group.signal_name(member, limit.name).replace("._", "."))
+        return names
 
     def impose_network(self, assembly: Assembly, per_bus: IndexArray) -> None:
         """Join tied buses, and hold dead ones at zero. `per_bus` has each bus's unknowns."""

@@ -9,5 +9,6 @@ _lock = threading.RLock()
 
 @contextmanager
 def one_thread_traces() -> Iterator[None]:
+    """Take it before a cached property that traces, which on Python 3.11 has a lock of its own."""
     with _lock:
         yield

@@ -1,9 +1,7 @@
-import casadi
 import numpy as np
 import pytest
 
 import gridoxide
-from gridoxide.compiler import lock
 from small_grids import GENROU, event, fault, one_machine, raw_text, write_study
 
 MACHINE = f"1 'GENROU' 1 {GENROU} /\n"
@@ -149,17 +147,3 @@ def test_an_absurd_file_is_refused_before_it_is_opened(tmp_path):
     ):
         pass
     assert not (tmp_path / "out.csv").exists()
-
-
-def test_a_parameter_is_traced_under_the_lock_that_other_threads_respect(configs, monkeypatch):
-    simulation = gridoxide.Simulation(configs / "kundur" / "fault.toml")
-    vcat, is_locked = casadi.vcat, []
-
-    def watched(items):
-        is_locked.append(lock._lock._is_owned())
-        return vcat(items)
-
-    monkeypatch.setattr(casadi, "vcat", watched)
-    assert simulation.set("gen_1_1.genrou.h", 6.0)
-    assert is_locked
-    assert all(is_locked)

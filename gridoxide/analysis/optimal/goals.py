@@ -8,6 +8,7 @@ import casadi
 import numpy as np
 
 from gridoxide.analysis.sensitivity.result import Sensitivities
+from gridoxide.compiler import one_thread_traces
 from gridoxide.devices.signals import Signals
 from gridoxide.errors import InputError
 from gridoxide.language.maths import Expr
@@ -42,6 +43,7 @@ class _Row:
 class Cost:
     """The integral over the run of a function of its outputs, and of the planned `inputs`."""
 
+    @one_thread_traces()
     def __init__(self, rate: Callable[[Any], Expr], signals: Signals, inputs: Collection[str] = ()):
         if not callable(rate):
             raise InputError(

@@ -7,6 +7,7 @@ import numpy as np
 
 from gridoxide.analysis.sensitivity.parameters import Chosen, Field
 from gridoxide.analysis.sensitivity.tangents import Tangents
+from gridoxide.compiler import one_thread_traces
 from gridoxide.engine.tangent.timing import SAME_SHIFT
 from gridoxide.errors import SimulationError
 from gridoxide.language.trace import Values
@@ -81,6 +82,7 @@ def warn_of_effects(
     return latched
 
 
+@one_thread_traces()
 def _decides_latch(field: Field) -> bool:
     trace, symbol = field.group.trace, field.group.trace.parameters.get(field.key)
     (following,) = field.group.equations.resolve(trace.symbols[e.following] for e in trace.latches)

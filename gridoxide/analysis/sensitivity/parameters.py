@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from gridoxide.compiler import one_thread_traces
 from gridoxide.devices.group import Group
 from gridoxide.devices.signals import Resolved, matcher
 from gridoxide.engine.codes import FIRST_PARAMETER, Form, Target
@@ -132,6 +133,7 @@ class Choice:
             for each, value in found.items()
         )
 
+    @one_thread_traces()
     def _objection(self, parameter: Chosen) -> str:
         inputs = self._system.engine.inputs
         if isinstance(parameter, EventTime) and parameter.value <= SAME_INSTANT:

@@ -13,6 +13,7 @@ import numpy as np
 
 from gridoxide.analysis.sensitivity.parameters import Choice, Field
 from gridoxide.analysis.sensitivity.tangents import arrays_of
+from gridoxide.compiler import one_thread_traces
 from gridoxide.devices.tuning import CHANGES_FORM, DERIVED_FIELDS
 from gridoxide.engine.codes import FIRST_PARAMETER, Derived, Operation, Probe
 from gridoxide.language.maths import Expr
@@ -70,6 +71,7 @@ def _moved(fields: list[Field], side: int) -> Iterator[None]:
             each.group.trace.values[each.key][each.member] = each.value
 
 
+@one_thread_traces()
 def _changes_any(field: Field, conditions: list[Expr]) -> bool:
     trace, answers = field.group.trace, []
     if field.key not in trace.parameters:
@@ -117,7 +119,8 @@ def _started(
     return numbers
 
 
-def _derived(simulation: Simulation, field: Field) -> Iterator[tuple[str, int, float]]:
+@one_thread_traces()
+def _derived(simulation: Simulation, field: Field) -> list[tuple[str, int, float]]:
     """The numbers of its device that lie in the engine's other tables."""
     group, member, relays = field.group, field.member, simulation._engine.relays
     found = [
@@ -132,7 +135,7 @@ def _derived(simulation: Simulation, field: Field) -> Iterator[tuple[str, int, f
         ):
             found.append(("conditions_bound", condition, level.sign * level.threshold))
     values = group.trace.evaluate_column(column([1.0, *(each[2] for each in found)]))[member, 1:]
-    return ((name, index, value) for (name, index, _), value in zip(found, values, strict=True))
+    return [(name, index, value) for (name, index, _), value in zip(found, values, strict=True)]
 
 
 def _differences(

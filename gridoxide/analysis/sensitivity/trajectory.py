@@ -125,7 +125,7 @@ class Derivation:
             elif isinstance(each, Points):
                 self._seed_points(number, each)
         self.tangents.begin()
-        if inputs and (limited := list(Point(self.simulation).on_their_limits())):
+        if inputs and (limited := Point(self.simulation).on_their_limits()):
             self.simulation._system.warnings.warn(
                 "Some variables start just at a limit, so an input's derivative holds for one "
                 f"direction at best: {listing(limited)}."

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from gridoxide.compiler import Code
+from gridoxide.compiler import Code, one_thread_traces
 from gridoxide.devices.warnings import log
 from gridoxide.engine.entries import LIBRARY
 from gridoxide.engine.step.retiming import RETIMING
@@ -32,6 +32,7 @@ class Portable:
     and so suit only the object code that comes with them.
     """
 
+    @one_thread_traces()
     def __init__(
         self, simulation: Simulation, parameters: Sequence[str] = (), *, during_run: bool = False
     ):
