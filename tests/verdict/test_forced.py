@@ -8,10 +8,11 @@ import pytest
 import gridoxide
 import one_machine as classical
 from gridoxide.simulation.verdict import describe
-from small_grids import fault, one_machine
+from small_grids import event, fault, one_machine
 
 METHODS = pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
 HUNTING = {"r": 0.005, "t1": 1.0, "t2": 0.5, "vmax": 2.0}  # of TGOV1
+MILD_FAULT = [event(1.0, "bus_fault", "bus_8", x=0.1), event(1.05, "clear_fault", "bus_8")]
 
 
 def kundur(configs, method="trapezoidal", **tables):
@@ -117,3 +118,26 @@ def test_a_partner_that_ramps_at_every_exchange_keeps_the_figure(configs, follow
         simulation.ramp("bus_7.dp", power, time)
         simulation.advance_to(time)
     assert simulation.summary()["stability"]["swing_damping"] == pytest.approx(expected, abs=0.004)
+
+
+def test_jolts_between_a_slow_swings_turns_do_not_hide_it(configs):
+    governors = {"r": 0.02, "t1": 2.0, "vmax": 2.0, "t2": 0.3, "t3": 3.0}
+    parameters = {f"gen_*.tgov1.{name}": value for name, value in governors.items()}
+    times = np.arange(1.0, 30.0)
+    for seed in range(4):
+        simulation = kundur(configs, parameters=parameters, event=MILD_FAULT)
+        assert least_damping(simulation) < -0.1
+        values = 50 * np.random.default_rng(seed).normal(size=len(times))
+        assert not describe(moved(simulation, "bus_7.dp", times, values))[0].startswith("Stable")
+
+
+def test_a_swing_that_grows_under_noise_is_not_called_stable(configs):
+    exciters = {"ta_tb": 1.0, "k": 200, "te": 0.05, "emin": -5, "emax": 6}
+    parameters = {f"gen_*.sexs.{name}": value for name, value in exciters.items()}
+    parameters["gen_*.genrou.d"] = -4
+    times = np.arange(0.1, 30, 0.1)
+    for seed in range(8):
+        simulation = kundur(configs, parameters=parameters, event=MILD_FAULT)
+        assert least_damping(simulation) < -0.005
+        values = 30 * np.random.default_rng(seed).normal(size=len(times))
+        assert not describe(moved(simulation, "bus_7.dp", times, values))[0].startswith("Stable")

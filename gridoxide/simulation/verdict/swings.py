@@ -95,6 +95,8 @@ def _through_steps(record: _Record, last: Swing | None, interval: float) -> Swin
         return steady
     if _is_lasting(last):
         return last
+    if not _shrinks_to(record, 1.0):
+        steady = None
     if swing := _dying_swing(record, interval) or last or steady:
         return swing
     earlier = _swing_in(max(record.stretches[:-1], key=len), interval)
@@ -105,12 +107,16 @@ def _through_steps(record: _Record, last: Swing | None, interval: float) -> Swin
 
 def _dying_swing(record: _Record, interval: float) -> Swing | None:
     """Steps feed a swing, so a fit through them is believed only where it dies all the same."""
-    first_half, second_half = map(size_of, np.array_split(record.samples, 2))
-    if second_half >= first_half / 2:
+    if not _shrinks_to(record, 0.5):
         return None
     strongest = max(record.stretches, key=lambda stretch: float(np.sum(stretch**2)))
     swing = least_damped(strongest, interval) or least_damped(record.samples, interval)
     return None if _is_lasting(swing) else swing
+
+
+def _shrinks_to(record: _Record, share: float) -> bool:
+    first_half, second_half = map(size_of, np.array_split(record.samples, 2))
+    return second_half < share * first_half
 
 
 def _records(ring_down: RingDown) -> tuple[_Record, _Record]:

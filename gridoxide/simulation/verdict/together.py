@@ -28,7 +28,9 @@ def common_swing(watch: Watch) -> Swing | None:
 def may_hide_a_swing(watch: Watch, measured: Swing | None) -> bool:
     """Whether the speed swings under moving inputs, slower than `measured`, and not seen to die."""
     turns = watch.turns
-    spans, half = np.abs(np.diff(turns.slip)), np.median(np.diff(turns.time))
+    spans, halves = np.abs(np.diff(turns.slip)), np.diff(turns.time)
+    # Steps add short turns, beside which the widest half cycle is still the swing's own.
+    half = max(np.median(halves), halves[np.argmax(spans)])
     if not (_goes_on(watch) and _is_forced(watch)) or np.median(spans) < _LEAST_SPAN:
         return False
     if measured and 2 * half * measured.hertz < _MOST_UNEVEN:
