@@ -6,6 +6,7 @@ from gridoxide.devices.boundary.cut import SharedBuses
 from gridoxide.engine import entries
 from gridoxide.engine.events.relays import stop_for_relays
 from gridoxide.engine.events.schedule import next_event_time
+from gridoxide.engine.events.writes import call_for
 from gridoxide.engine.shelves import INPUTS
 from gridoxide.engine.state import ANALOGUE, SWITCHING, Writeout
 from gridoxide.engine.step.advance import SMALL_CHANGE
@@ -62,8 +63,8 @@ class Edge:
 
     def disturb(self) -> None:
         """Makes this instant a discontinuity, as it is everywhere in a whole grid."""
-        commands = self._engine.commands
-        commands.pending, commands.moved = max(commands.pending, ANALOGUE), SMALL_CHANGE
+        call_for(self._engine, ANALOGUE)
+        self._engine.commands.moved = SMALL_CHANGE
 
     def hasten_relays(self, window: float) -> None:
         entries.LIBRARY[entries.hasten](self._system.memory.address, window)
