@@ -20,6 +20,14 @@ def peak_power(reactance):
     return abs(_inner) * abs(_infinite) / reactance
 
 
+def critical_time(reactance):
+    """By equal areas, of a bolted fault after which the machine is left behind `reactance`."""
+    start, peak = START_ANGLE - GRID_ANGLE, peak_power(reactance)
+    last = math.pi - math.asin(POWER / peak)
+    angle = math.acos(POWER * (last - start) / peak + math.cos(last))
+    return math.sqrt(4 * H * (angle - start) / BASE_SPEED / POWER)
+
+
 def swing(reactance, times, start=START_ANGLE):
     """The rotor angle at `times` after the machine, at rest, is left behind `reactance`."""
 

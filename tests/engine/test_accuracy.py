@@ -43,9 +43,7 @@ def test_a_stiff_exciter_rings_only_without_damping_steps(tmp_path, damping_step
 
 
 def test_critical_clearing_time_is_the_equal_area_value(tmp_path):
-    start = classical.START_ANGLE - classical.GRID_ANGLE
-    angle = math.acos((math.pi - 2 * start) * math.sin(start) - math.cos(start))
-    expected = math.sqrt(4 * classical.H * (angle - start) / classical.BASE_SPEED / classical.POWER)
+    expected = classical.critical_time(classical.BOTH_LINES)
 
     simulation = gridoxide.Simulation(one_machine(tmp_path, classical.DYR, solver={"step": 2e-4}))
     simulation.set("bus_2.faulted", True)

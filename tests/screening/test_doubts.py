@@ -1,7 +1,5 @@
 """What `screen` says of an answer that may not stand."""
 
-import math
-
 import pytest
 
 import gridoxide
@@ -18,10 +16,7 @@ def search(study, *words):
 
 @pytest.mark.parametrize(("end", "method"), [(0.35, "trapezoidal"), (0.35, "rodas5p"), (3.0, None)])
 def test_a_short_run_is_noted_just_when_it_overstates(tmp_path, screened, end, method):
-    power, start = classical.POWER, classical.START_ANGLE - classical.GRID_ANGLE
-    peak, last = classical.peak_power(classical.BOTH_LINES), math.pi - start
-    angle = math.acos(power * (last - start) / peak + math.cos(last))
-    equal_area = math.sqrt(4 * classical.H * (angle - start) / classical.BASE_SPEED / power)
+    equal_area = classical.critical_time(classical.BOTH_LINES)
     solver = {"end": end, "method": method or "trapezoidal"}
     tables = {"solver": solver, "screen": {"longest_clearing": 0.3}}
     study = one_machine(tmp_path, classical.DYR, event=fault("bus_2", 0, 0.05), **tables)

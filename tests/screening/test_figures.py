@@ -23,11 +23,7 @@ def listed(**events):
 def test_critical_clearing_is_the_equal_area_value(
     tmp_path, screened, begin, duration, trips, method
 ):
-    power, start = classical.POWER, classical.START_ANGLE - classical.GRID_ANGLE
-    peak = classical.peak_power(classical.ONE_LINE if trips else classical.BOTH_LINES)
-    last = math.pi - math.asin(power / peak)
-    angle = math.acos(power * (last - start) / peak + math.cos(last))
-    expected = math.sqrt(4 * classical.H * (angle - start) / classical.BASE_SPEED / power)
+    expected = classical.critical_time(classical.ONE_LINE if trips else classical.BOTH_LINES)
 
     events = fault("bus_2", begin, begin + duration)
     events += [event(begin + duration, "branch_trip", "branch_2_3_2")] * trips
@@ -152,11 +148,7 @@ def test_longer_faults_rank_worse_and_a_failure_is_a_row(wscc9, screened):
 
 def test_a_line_fault_is_cleared_by_its_breakers_at_the_equal_area_time(tmp_path, screened):
     """At the line's very start it is a fault at the bus, until the near breaker opens."""
-    power, start = classical.POWER, classical.START_ANGLE - classical.GRID_ANGLE
-    peak = classical.peak_power(classical.ONE_LINE)
-    last = math.pi - math.asin(power / peak)
-    angle = math.acos(power * (last - start) / peak + math.cos(last))
-    expected = math.sqrt(4 * classical.H * (angle - start) / classical.BASE_SPEED / power)
+    expected = classical.critical_time(classical.ONE_LINE)
 
     events = [event(0.1, "line_fault", "branch_2_3_2", at=0.0)]
     events += [event(0.15, "branch_trip", "branch_3_2_2", end=end) for end in ("to", "from")]

@@ -1,7 +1,5 @@
 """The least damped swing against eigenvalues, in runs of any length and under a partner's steps."""
 
-import math
-
 import numpy as np
 import pytest
 from scipy.signal import find_peaks
@@ -106,10 +104,7 @@ def test_a_late_disturbance_is_not_taken_for_growth(configs, late, says):
 
 def test_rodas5p_takes_the_top_of_a_swing_for_no_growing_mode(tmp_path):
     """Just inside the equal-area limit, the rotor lingers beside its unstable equilibrium."""
-    start = classical.START_ANGLE - classical.GRID_ANGLE
-    peak, last = classical.peak_power(classical.BOTH_LINES), math.pi - start
-    angle = math.acos(classical.POWER * (last - start) / peak + math.cos(last))
-    limit = math.sqrt(4 * classical.H * (angle - start) / (classical.BASE_SPEED * classical.POWER))
+    limit = classical.critical_time(classical.BOTH_LINES)
     for margin in 1e-3, 3e-4, 1e-4:
         events, solver = fault("bus_2", 1.0, 1.0 + limit - margin), {"method": "rodas5p"}
         result = gridoxide.run(one_machine(tmp_path, classical.DYR, event=events, solver=solver))
