@@ -44,7 +44,7 @@ def watch_table(case: Case, signals: Signals, sources: Sources, branches: Branch
         envelopes=_envelopes(case, signals),
         stepped_down=np.zeros(len(case.grid.buses.name)),
         turns=tables.Turns(
-            slip=np.zeros(KEPT_TURNS), time=np.zeros(KEPT_TURNS), last_move=np.zeros(KEPT_TURNS)
+            slip=np.zeros(KEPT_TURNS), time=np.zeros(KEPT_TURNS), last_step=np.zeros(KEPT_TURNS)
         ),
         ring_down=_ring_down(sources.inertia[machines.source]),
     )
@@ -94,9 +94,9 @@ def _ring_down(inertia: Values) -> tables.RingDown:
         channels=channels,
         mixture=(mixture * np.sqrt(shares)[:, np.newaxis]).ravel(),
         samples=np.zeros(MOST_SAMPLES * channels),
-        is_stepped=np.zeros(MOST_SAMPLES, np.int32),
+        moves=np.zeros(MOST_SAMPLES),
         kept=np.zeros(MOST_SAMPLES * channels),
-        kept_is_stepped=np.zeros(MOST_SAMPLES, np.int32),
+        kept_moves=np.zeros(MOST_SAMPLES),
     )
 
 

@@ -12,7 +12,9 @@ from small_grids import event, fault, one_machine
 
 METHODS = pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
 HUNTING = {"r": 0.005, "t1": 1.0, "t2": 0.5, "vmax": 2.0}  # of TGOV1
+SLOW_HUNTING = {"r": 0.02, "t1": 2.0, "vmax": 2.0, "t2": 0.3, "t3": 3.0}
 MILD_FAULT = [event(1.0, "bus_fault", "bus_8", x=0.1), event(1.05, "clear_fault", "bus_8")]
+TENTHS = np.arange(0.1, 30, 0.1)
 
 
 def kundur(configs, method="trapezoidal", **tables):
@@ -121,8 +123,7 @@ def test_a_partner_that_ramps_at_every_exchange_keeps_the_figure(configs, follow
 
 
 def test_jolts_between_a_slow_swings_turns_do_not_hide_it(configs):
-    governors = {"r": 0.02, "t1": 2.0, "vmax": 2.0, "t2": 0.3, "t3": 3.0}
-    parameters = {f"gen_*.tgov1.{name}": value for name, value in governors.items()}
+    parameters = {f"gen_*.tgov1.{name}": value for name, value in SLOW_HUNTING.items()}
     times = np.arange(1.0, 30.0)
     for seed in range(4):
         simulation = kundur(configs, parameters=parameters, event=MILD_FAULT)
@@ -131,13 +132,77 @@ def test_jolts_between_a_slow_swings_turns_do_not_hide_it(configs):
         assert not describe(moved(simulation, "bus_7.dp", times, values))[0].startswith("Stable")
 
 
-def test_a_swing_that_grows_under_noise_is_not_called_stable(configs):
+def growing(configs, method="trapezoidal"):
+    """Fast exciters and D = -4 leave the inter-area mode at -0.9%."""
     exciters = {"ta_tb": 1.0, "k": 200, "te": 0.05, "emin": -5, "emax": 6}
     parameters = {f"gen_*.sexs.{name}": value for name, value in exciters.items()}
     parameters["gen_*.genrou.d"] = -4
-    times = np.arange(0.1, 30, 0.1)
+    return kundur(configs, method, parameters=parameters, event=MILD_FAULT)
+
+
+def noise(seed, megawatts, wanders):
+    values = megawatts * np.random.default_rng(seed).normal(size=len(TENTHS))
+    return np.cumsum(values) if wanders else values
+
+
+@METHODS
+@pytest.mark.parametrize(("megawatts", "wanders"), [(30, False), (2, True), (0.2, True)])
+def test_a_swing_that_grows_under_noise_is_not_called_stable(configs, method, megawatts, wanders):
+    expected = least_damping(growing(configs))
+    assert expected < -0.005
     for seed in range(8):
-        simulation = kundur(configs, parameters=parameters, event=MILD_FAULT)
-        assert least_damping(simulation) < -0.005
-        values = 30 * np.random.default_rng(seed).normal(size=len(times))
-        assert not describe(moved(simulation, "bus_7.dp", times, values))[0].startswith("Stable")
+        values = noise(seed, megawatts, wanders)
+        found = moved(growing(configs, method), "bus_7.dp", TENTHS, values)
+        assert not describe(found)[0].startswith("Stable")
+        assert found["swing_damping"] in (None, pytest.approx(expected, abs=0.003))
+
+
+@pytest.mark.parametrize("over", [0.0, 0.1])
+def test_slight_noise_is_no_poorly_damped_swing(configs, over):
+    expected = least_damping(kundur(configs))
+    for seed in range(12):
+        simulation = kundur(configs, event=MILD_FAULT)
+        found = moved(simulation, "bus_7.dp", TENTHS, noise(seed, 2, wanders=True), over)
+        assert found["swing_damping"] in (None, pytest.approx(expected, abs=0.01))
+
+
+@pytest.mark.parametrize(("period", "megawatts"), [(2.0, 1.25), (1.6, 0.5), (1.6, 3.0)])
+def test_even_steps_are_no_lasting_swing(configs, period, megawatts):
+    times = np.arange(2, 30, period)
+    found = moved(kundur(configs), "bus_7.dp", times, megawatts * np.arange(1, len(times) + 1))
+    assert found["swing_damping"] is None
+
+
+def test_a_load_that_is_switched_in_time_with_a_mode_is_no_growing_swing(configs):
+    times = np.arange(2, 45, 0.8)
+    values = (-1) ** np.arange(len(times)) * times
+    found = moved(kundur(configs), "bus_7.dp", times, values, end=45.0)
+    assert found["swing_damping"] is None
+    assert "an input keeps stepping" in describe(found)[-1]
+
+
+def test_slight_ramps_that_move_the_frequency_are_no_lasting_swing(configs):
+    times, values = np.arange(0.0, 48.0, 8.0), [10, -10, 11, -19, 20, -19]
+    found = moved(kundur(configs), "bus_7.dp", times, values, over=8.0, end=48.0)
+    assert found["swing_damping"] is None
+
+
+@METHODS
+def test_a_partner_that_follows_the_grid_does_not_hide_governors_that_hunt(configs, method):
+    parameters = {f"gen_*.tgov1.{name}": value for name, value in SLOW_HUNTING.items()}
+    simulation = kundur(configs, method, parameters=parameters, event=MILD_FAULT)
+    start = simulation.get("bus_7.vm")
+    for time in TENTHS:
+        simulation.advance_to(time)
+        simulation.set("bus_7.dp", 5 * (simulation.get("bus_7.vm") - start))
+    assert "a swing is growing" in describe(simulation.summary()["stability"])[0]
+
+
+@METHODS
+def test_ten_still_seconds_after_noise_give_the_figure(configs, method):
+    simulation = growing(configs, method)
+    values = noise(0, 0.7, wanders=True)
+    assert moved(simulation, "bus_7.dp", TENTHS, values)["swing_damping"] is None
+    found = moved(simulation, "", [], [], end=40.0)
+    simulation.initialise(values={"bus_7.dp": values[-1]})
+    assert found["swing_damping"] == pytest.approx(least_damping(simulation), abs=0.001)

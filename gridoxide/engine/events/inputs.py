@@ -6,7 +6,7 @@ from gridoxide.engine.events.writes import call_for, in_range, value_at, write
 from gridoxide.engine.ports.answers import book, book_order, is_dip
 from gridoxide.engine.shelves import INPUTS
 from gridoxide.engine.state import ANALOGUE, SWITCHING, Engine
-from gridoxide.engine.watch.moves import mark_corner, mark_move
+from gridoxide.engine.watch.moves import mark_corner, mark_step
 from gridoxide.native import compiled, pairs
 
 # In place of the voltage that a port's power answers: an order of the study's, or no port at all.
@@ -51,7 +51,7 @@ def apply_input(engine: Engine, input_: int, value: float, vm: float) -> bool:
 def move_input(engine: Engine, input_: int, value: float, vm: float) -> None:
     """For a host or a profile. A step is marked for the watch later, once its size is known."""
     if apply_input(engine, input_, value, vm) and engine.commands.pending == SWITCHING:
-        mark_move(engine)
+        mark_step(engine)
 
 
 @compiled

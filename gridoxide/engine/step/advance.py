@@ -25,6 +25,7 @@ from gridoxide.engine.step.adaptive import step_adaptive
 from gridoxide.engine.step.clock import begin_damping, is_due
 from gridoxide.engine.step.fixed import is_action_due, step_fixed
 from gridoxide.engine.step.ranges import check_ranges, check_shedding
+from gridoxide.engine.watch.moves import mark_move
 from gridoxide.engine.watch.points import watch_instant, watch_switching
 from gridoxide.native import compiled
 
@@ -106,7 +107,9 @@ def _solve_changes(engine: Engine) -> int:
         abandon(engine)
         return status
     jump = largest_change(engine, engine.equations.start)
-    if commands.pending > ANALOGUE or max(commands.moved, jump) >= SMALL_CHANGE:
+    size = max(commands.moved, jump) / SMALL_CHANGE
+    mark_move(engine, size)
+    if commands.pending > ANALOGUE or size >= 1:
         begin_damping(engine.clock, engine.options.damping_steps)
         engine.predictor.known, engine.adaptive.next_length = 0, engine.clock.step
         engine.watch.is_disturbed = True

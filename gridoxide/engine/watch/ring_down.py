@@ -4,7 +4,7 @@ import math
 
 from gridoxide.engine.state import Engine
 from gridoxide.engine.watch.machines import slip_of
-from gridoxide.engine.watch.moves import mark_move
+from gridoxide.engine.watch.moves import mark_step
 from gridoxide.native import compiled
 
 SAMPLE_INTERVAL = 0.05  # s, to the nearest whole number of steps
@@ -38,8 +38,9 @@ def disturb_samples(engine: Engine) -> None:
         if ring_down.count >= LEAST_SAMPLES:
             _keep(engine)
         ring_down.count = ring_down.free_count = 0
+        ring_down.has_switched = True
     else:
-        mark_move(engine)
+        mark_step(engine)
 
 
 @compiled
@@ -61,7 +62,7 @@ def _keep(engine: Engine) -> None:
     for place in range(len(ring_down.samples)):
         ring_down.kept[place] = ring_down.samples[place]
     for place in range(MOST_SAMPLES):
-        ring_down.kept_is_stepped[place] = ring_down.is_stepped[place]
+        ring_down.kept_moves[place] = ring_down.moves[place]
 
 
 @compiled
@@ -84,7 +85,8 @@ def take_sample(engine: Engine) -> None:
                 slip = slip_of(engine, machine) - centre
                 for channel in range(channels):
                     samples[row + channel] += slip * ring_down.mixture[machine * channels + channel]
-    ring_down.is_stepped[ring_down.count % MOST_SAMPLES] = ring_down.free_count == 0
+    move = ring_down.next_move if ring_down.free_count else max(ring_down.next_move, 1.0)
+    ring_down.moves[ring_down.count % MOST_SAMPLES], ring_down.next_move = move, 0.0
     ring_down.count, ring_down.free_count = ring_down.count + 1, ring_down.free_count + 1
     if ring_down.count == MOST_SAMPLES or ring_down.free_count == MOST_SAMPLES:
         _keep(engine)

@@ -79,12 +79,14 @@ class RingDown(Struct):
     channels: int
     mixture: Constants  # for each machine, its part in each channel
     samples: Floats  # the latest, in a ring
-    is_stepped: Ints  # for each, whether an input stepped, or a ramp bent, just before it
+    moves: Floats  # for each, the largest move of an input just before it; a step has 1 or more
+    next_move: float = 0.0
+    has_switched: bool = False
     count: int = 0  # since the last switching
     free_count: int = 0  # since the last switching or step
     # The ring as it was when either count last filled it, or else at the last switching.
     kept: Floats
-    kept_is_stepped: Ints
+    kept_moves: Floats
     kept_count: int = 0  # what `count` was then
 
 
@@ -93,8 +95,9 @@ class Turns(Struct):
 
     slip: Floats
     time: Floats
-    last_move: Floats  # what `moved_at` was when each was found
-    moved_at: float = 0.0  # when an input last stepped, switched, or began or ended a ramp
+    last_step: Floats  # what `stepped_at` was when each was found
+    stepped_at: float = 0.0  # when an input last stepped, switched, or began or ended a ramp
+    moved_at: float = 0.0  # the same, however slightly
     count: int = 0
     furthest: float = 0.0  # from the last of them
     furthest_at: float = 0.0

@@ -15,9 +15,9 @@ def follow_turns(turns: Turns, slip: float, time: float) -> None:
     if travel * back > 0 and abs(back) > max(LEAST_RETURN, RETURN_SHARE * abs(travel)):
         for place in range(KEPT_TURNS - 1):
             turns.slip[place], turns.time[place] = turns.slip[place + 1], turns.time[place + 1]
-            turns.last_move[place] = turns.last_move[place + 1]
+            turns.last_step[place] = turns.last_step[place + 1]
         turns.slip[KEPT_TURNS - 1], turns.time[KEPT_TURNS - 1] = turns.furthest, turns.furthest_at
-        turns.last_move[KEPT_TURNS - 1] = turns.moved_at
+        turns.last_step[KEPT_TURNS - 1] = turns.stepped_at
         turns.count += 1
     elif abs(slip - last) <= abs(travel):
         return

@@ -1,20 +1,23 @@
 """Chooses, from all that the watch has kept, the swing that tells how a run ends."""
 
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gridoxide.engine.watch.ring_down import (
-    LARGE_SLIP,
-    LEAST_SAMPLES,
-    MOST_SAMPLES,
-    steps_per_sample,
-)
-from gridoxide.engine.watch.tables import RingDown, Watch
+from gridoxide.engine.watch.ring_down import LARGE_SLIP, MOST_SAMPLES, steps_per_sample
+from gridoxide.engine.watch.tables import FROM_EVENT, Watch
 from gridoxide.language.trace import Values
-from gridoxide.simulation.verdict.damping import DIED_AWAY, SHORTEST, Swing, least_damped, size_of
+from gridoxide.simulation.verdict.damping import (
+    DIED_AWAY,
+    LEAST_SLIP,
+    SHORTEST,
+    Swing,
+    least_damped,
+    size_of,
+)
 from gridoxide.simulation.verdict.envelope import large_swing, steady_swing
+from gridoxide.simulation.verdict.forcing import FEW_MOVES, is_own
+from gridoxide.simulation.verdict.samples import Stretch, latest_and_kept
 from gridoxide.simulation.verdict.together import common_swing, may_hide_a_swing
 
 UNDAMPED = 0.002  # a damping ratio nearer to zero than this has no certain sign
@@ -22,18 +25,13 @@ UNJUDGED = "The machines still swing, and the damping could not be judged"
 _DRIVEN = f"{UNJUDGED}: inputs move while the frequency swings. Hold them still, and run on."
 _LONG_ENOUGH = MOST_SAMPLES // 2  # free samples, for all that came before them not to matter
 _FEWEST_FOR_SIZE = 10  # samples
-
-
-class _Record(NamedTuple):
-    """Samples with no switching among them, oldest first."""
-
-    samples: Values
-    stretches: list[Values]  # the same, cut wherever an input stepped or a ramp bent
+_LINGERING = 0.25  # share of the first swings' size
 
 
 def last_swing(watch: Watch, step: float) -> Swing | None:
     """Between the machines; or of all together, as governors can cause, if only that one lasts."""
-    between = _between_machines(watch.ring_down, step * steps_per_sample(step))
+    interval = step * steps_per_sample(step)
+    between = _between_machines(watch, interval) or _once_inputs_rest(watch, interval)
     for swing in between, common_swing(watch):
         if _is_lasting(swing):
             return swing
@@ -42,28 +40,30 @@ def last_swing(watch: Watch, step: float) -> Swing | None:
 
 def why_unjudged(watch: Watch) -> str | None:
     """Of a run with no figure for its swing. None if it ends calm, or too soon for any."""
-    latest, kept = _records(watch.ring_down)
+    latest, kept = latest_and_kept(watch.ring_down)
     recent = latest if len(latest.samples) >= _FEWEST_FOR_SIZE else kept
-    if watch.time - watch.recovery.began_at < 2 * SHORTEST or not _ends_swinging(recent):
+    is_large = _ends_swinging(recent)
+    if watch.time - watch.recovery.began_at < 2 * SHORTEST or not (is_large or _lingers(watch)):
         return _DRIVEN if may_hide_a_swing(watch, None) else None
-    if watch.ring_down.free_count >= _LONG_ENOUGH:
+    if is_large and watch.ring_down.free_count >= _LONG_ENOUGH:
         return f"{UNJUDGED}: the swings are irregular, as when a partner or a limit drives them."
-    if len(recent.stretches) > 2:
+    if len(recent.between_steps) > 2 or recent.move_count > FEW_MOVES:
         return f"{UNJUDGED}: an input keeps stepping. Hold it still for the last 10 s."
     return f"{UNJUDGED}: the run ends too soon after the last disturbance. Run for longer."
 
 
-def _between_machines(ring_down: RingDown, interval: float) -> Swing | None:
-    latest, kept = _records(ring_down)
+def _between_machines(watch: Watch, interval: float) -> Swing | None:
+    ring_down = watch.ring_down
+    latest, kept = latest_and_kept(ring_down)
     free_count = min(ring_down.free_count, ring_down.count)
     if free_count > MOST_SAMPLES:
-        return _long_after(latest.samples, kept.samples, interval)
-    swing = _swing_in(latest.stretches[-1], interval)
+        return _long_after(latest, kept, interval)
+    swing = _swing_in(latest.between_steps[-1], interval)
     if swing and free_count > _LONG_ENOUGH:
         return swing
     if swing := _through_steps(latest, swing, interval):
         return swing
-    if ring_down.count > MOST_SAMPLES and not _ends_swinging(latest):
+    if ring_down.count > MOST_SAMPLES and not (_ends_swinging(latest) or _lingers(watch)):
         first = _swing_of(kept, interval)
         return None if _is_lasting(first) else first
     if ring_down.count > _LONG_ENOUGH:
@@ -73,74 +73,81 @@ def _between_machines(ring_down: RingDown, interval: float) -> Swing | None:
     return earlier if _is_lasting(earlier) else None
 
 
-def _long_after(latest: Values, kept: Values, interval: float) -> Swing | None:
+def _once_inputs_rest(watch: Watch, interval: float) -> Swing | None:
+    latest = latest_and_kept(watch.ring_down)[0]
+    still = latest.since_last_move
+    is_new = _LONG_ENOUGH <= len(still.samples) < len(latest.samples)
+    return _swing_in(still, interval) if is_new else None
+
+
+def _long_after(latest: Stretch, kept: Stretch, interval: float) -> Swing | None:
     """A fast swing may be the least damped and still die first, so the first samples count too."""
-    left, at_first = size_of(latest), size_of(kept)
+    left, at_first = size_of(latest.samples), size_of(kept.samples)
     last = _swing_in(latest, interval) if left > DIED_AWAY * at_first else None
     first = _swing_in(kept, interval) if left < at_first / 2 else None
     swings = filter(None, [last, None if _is_lasting(first) else first])
     return min(swings, key=lambda swing: swing.damping, default=None)
 
 
-def _swing_of(record: _Record, interval: float) -> Swing | None:
-    return _through_steps(record, _swing_in(record.stretches[-1], interval), interval)
+def _swing_of(whole: Stretch, interval: float) -> Swing | None:
+    return _through_steps(whole, _swing_in(whole.between_steps[-1], interval), interval)
 
 
-def _through_steps(record: _Record, last: Swing | None, interval: float) -> Swing | None:
+def _through_steps(whole: Stretch, last: Swing | None, interval: float) -> Swing | None:
     """`last` is the swing since the last step. More samples tell better, if steps were slight."""
-    if len(record.stretches) == 1:
+    *before, since = whole.between_steps
+    if not before:
         return last
-    steady = steady_swing(record.samples, interval)
+    steady = _measured(steady_swing, whole, interval)
     if _is_lasting(steady):
         return steady
     if _is_lasting(last):
         return last
-    if not _shrinks_to(record, 1.0):
+    if not whole.shrinks_to(1.0):
         steady = None
-    if swing := _dying_swing(record, interval) or last or steady:
+    if swing := _dying_swing(whole, interval) or last or steady:
         return swing
-    earlier = _swing_in(max(record.stretches[:-1], key=len), interval)
+    earlier = _swing_in(max(before, key=lambda each: len(each.samples)), interval)
     if _is_lasting(earlier):
-        return earlier if len(record.stretches[-1]) <= _LONG_ENOUGH else None
-    return None if _ends_swinging(record) else earlier
+        return earlier if len(since.samples) <= _LONG_ENOUGH else None
+    return None if _ends_swinging(whole) else earlier
 
 
-def _dying_swing(record: _Record, interval: float) -> Swing | None:
+def _dying_swing(whole: Stretch, interval: float) -> Swing | None:
     """Steps feed a swing, so a fit through them is believed only where it dies all the same."""
-    if not _shrinks_to(record, 0.5):
+    if not whole.shrinks_to(0.5):
         return None
-    strongest = max(record.stretches, key=lambda stretch: float(np.sum(stretch**2)))
-    swing = least_damped(strongest, interval) or least_damped(record.samples, interval)
+    strongest = max(whole.between_steps, key=lambda each: float(np.sum(each.samples**2)))
+    swing = _measured(least_damped, strongest, interval) or _measured(least_damped, whole, interval)
     return None if _is_lasting(swing) else swing
 
 
-def _shrinks_to(record: _Record, share: float) -> bool:
-    first_half, second_half = map(size_of, np.array_split(record.samples, 2))
-    return second_half < share * first_half
+def _ends_swinging(stretch: Stretch) -> bool:
+    return stretch.last_size > LARGE_SLIP
 
 
-def _records(ring_down: RingDown) -> tuple[_Record, _Record]:
-    return (
-        _record(ring_down.samples, ring_down.is_stepped, ring_down.count),
-        _record(ring_down.kept, ring_down.kept_is_stepped, ring_down.kept_count),
-    )
-
-
-def _record(ring: Values, is_stepped: NDArray[np.int32], count: int) -> _Record:
-    order = np.arange(max(count - MOST_SAMPLES, 0), count) % MOST_SAMPLES
-    samples = ring.reshape(MOST_SAMPLES, len(ring) // MOST_SAMPLES)[order]
-    return _Record(samples, np.split(samples, np.flatnonzero(is_stepped[order][1:]) + 1))
-
-
-def _ends_swinging(record: _Record) -> bool:
-    return size_of(record.samples[-LEAST_SAMPLES:]) > LARGE_SLIP
+def _lingers(watch: Watch) -> bool:
+    """Whether moving inputs may hide that an event's swing, however small, has not died."""
+    ring_down = watch.ring_down
+    latest, kept = latest_and_kept(ring_down)
+    has_event = ring_down.has_switched or watch.recovery.origin == FROM_EVENT
+    at_first = (kept if ring_down.count > MOST_SAMPLES else latest).first_size
+    is_left = latest.last_size > max(_LINGERING * at_first, LEAST_SLIP)
+    return has_event and is_left and latest.move_count > FEW_MOVES
 
 
 def _is_lasting(swing: Swing | None) -> bool:
     return swing is not None and swing.damping < UNDAMPED
 
 
-def _swing_in(samples: Values, interval: float) -> Swing | None:
-    fitted = least_damped(samples, interval)
-    large = None if _is_lasting(fitted) else large_swing(samples, interval)
+def _swing_in(stretch: Stretch, interval: float) -> Swing | None:
+    fitted = _measured(least_damped, stretch, interval)
+    large = None if _is_lasting(fitted) else _measured(large_swing, stretch, interval)
     return large if _is_lasting(large) else fitted or large
+
+
+def _measured(
+    method: Callable[[Values, float], Swing | None], stretch: Stretch, interval: float
+) -> Swing | None:
+    swing = method(stretch.samples, interval)
+    return swing if swing and is_own(swing, stretch, interval) else None

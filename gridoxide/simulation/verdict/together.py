@@ -9,6 +9,8 @@ from gridoxide.simulation.verdict.damping import Swing
 
 _LEAST_SPAN = 1e-3  # pu, from peak to trough
 _MOST_UNEVEN = 1.5  # the longest half cycle over the shortest
+_REGULAR = 0.07  # relative spread of the half cycles' lengths, and of their decays
+_OFTEN = 0.05  # share of the samples that come after a move: one in each second
 _CLEAR_DECAY = 0.8  # a half cycle's span over that of the one before
 
 
@@ -37,7 +39,9 @@ def may_hide_a_swing(watch: Watch, measured: Swing | None) -> bool:
         return False
     # Left alone since its last turn, a lasting swing would have come back this far.
     due = spans[-1] * math.sin(math.pi / 2 * min((watch.time - turns.time[-1]) / half, 1)) ** 2
-    falls_short = turns.moved_at < turns.time[-1] and abs(turns.furthest - turns.slip[-1]) < due / 2
+    falls_short = (
+        turns.stepped_at < turns.time[-1] and abs(turns.furthest - turns.slip[-1]) < due / 2
+    )
     return not (falls_short or np.all(spans[1:] < _CLEAR_DECAY * spans[:-1]))
 
 
@@ -48,4 +52,11 @@ def _goes_on(watch: Watch) -> bool:
 
 
 def _is_forced(watch: Watch) -> bool:
-    return bool(watch.turns.last_move[-1] > watch.turns.last_move[0])
+    """By steps; or by slighter moves, unless those look like a partner that follows the swing."""
+    turns = watch.turns
+    if turns.last_step[-1] > turns.last_step[0]:
+        return True
+    spans, halves = np.abs(np.diff(turns.slip)), np.diff(turns.time)
+    is_regular = np.ptp(np.log(halves)) < _REGULAR and np.ptp(np.diff(np.log(spans))) < _REGULAR
+    follows = is_regular and np.mean(watch.ring_down.moves > 0) >= _OFTEN
+    return turns.moved_at > turns.time[0] and not follows
