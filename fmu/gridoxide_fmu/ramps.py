@@ -19,4 +19,5 @@ def ramping(simulation: Simulation, inputs: Sequence[Input]) -> list[bool]:
                 "List it under [interface] inputs, or remove it. A switch cannot ramp."
             )
         chosen |= found
-    return [each.name in chosen for each in inputs]
+    # A boundary's values hold from the instant that they are set, and its source turns itself.
+    return [each.name in chosen and not each.name.startswith("boundary_") for each in inputs]

@@ -8,6 +8,7 @@ from gridoxide_federate.inputs.clash_warnings import ClashWarnings
 from gridoxide_federate.inputs.combining import LoadSums, rule_for
 from gridoxide_federate.inputs.feeds import Arrival, Feed, arrivals
 from gridoxide_federate.inputs.orders import Orders
+from gridoxide_federate.inputs.signal_names import can_ramp
 from gridoxide_federate.inputs.timeline_notes import TimelineNotes
 from gridoxide_federate.shared.context import Context
 
@@ -51,7 +52,7 @@ class Inputs:
                     "port these replace each other, and do not add up: give each its own port."
                 )
         ramped = (signal for feed in self._feeds if feed.wiring.ramp for signal in feed.signals)
-        self._ramped = {signal.name for signal in ramped if not signal.boolean}
+        self._ramped = {signal.name for signal in ramped if can_ramp(signal)}
         self._arrived: list[Arrival] = []
         self._ramp_targets: dict[str, float] = {}
         self._cached = _CachedValues(self._simulation)

@@ -31,3 +31,8 @@ def canonical_name(name: str) -> str:
     element, _, attribute = name.rpartition(".")
     switch = "closed" if element.startswith("branch_") else "online"
     return f"{element}.{switch}" if attribute == "trip" else name
+
+
+def can_ramp(signal: Signal) -> bool:
+    """A boundary's values hold from the instant that they are sent, and its source turns itself."""
+    return not signal.boolean and not signal.name.startswith("boundary_")
