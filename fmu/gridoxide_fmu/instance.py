@@ -1,5 +1,6 @@
 """One instance of an FMU: FMI 2.0's co-simulation calls over a `Simulation`."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from gridoxide_fmu.manifest import blaming_another_release, read_manifest
 from gridoxide_fmu.model import Model
 from gridoxide_fmu.turns import Reads
 
+_SAME_START = 1e-6  # a power flow that is solved again moves values by less
+
 
 @dataclass
 class _State:
@@ -21,7 +24,8 @@ class _State:
     mode: int
     start_time: float
     stop_time: float
-    inputs: list[float]  # as the host has set them
+    inputs: list[float]  # as the host has set them, or else as the start has chosen them
+    is_given: list[bool]  # the host has set that input
     applied: list[float]  # as the simulation has them; NaN for a port that has been set since
     parameters: list[float]  # as the host has set them
     built_with: list[float]  # as the simulation has them
@@ -45,17 +49,26 @@ class Instance:
         inputs = [each.start for each in manifest.inputs]
         parameters = [each.start for each in manifest.parameters]
         self._state = _State(
-            Mode.INSTANTIATED, 0.0, math.inf, inputs, inputs[:], parameters, parameters[:], False
+            mode=Mode.INSTANTIATED,
+            start_time=0.0,
+            stop_time=math.inf,
+            inputs=inputs,
+            is_given=[False] * len(inputs),
+            applied=inputs[:],
+            parameters=parameters,
+            built_with=parameters[:],
+            needs_start=False,
         )
         with blaming_another_release(manifest):
             self._model = Model(manifest, resources)
         # Hosts often read one output a call, so all are kept until something changes.
         self._outputs: list[float] | None = None
         self._told_collapse: str | None = None
+        self._own_warnings: list[str] = []
 
     @property
     def warnings(self) -> list[str]:
-        return self._model.simulation.warnings
+        return self._model.simulation.warnings + self._own_warnings
 
     def new_collapse(self) -> str | None:
         """Once for each. A state from before it makes the next one new, even at the same time."""
@@ -122,8 +135,11 @@ class Instance:
 
     def get(self, kind: str, references: Sequence[int]) -> list[float]:
         self._check_references(kind, references)
-        inputs, parameters = self._state.inputs, self._state.parameters
+        state = self._state
+        if state.needs_start and any(self._follows_start(at) for at in references):
+            self._start()
         outputs = [] if self._output_references.isdisjoint(references) else self._read_outputs()
+        inputs, parameters = state.inputs, state.parameters
         first, last = len(inputs), self._first_parameter
         return [
             inputs[at]
@@ -147,7 +163,12 @@ class Instance:
             if not math.isfinite(value):
                 # The simulation skips it, and gives the warning.
                 self._model.simulation.set(self._variables[at].name, value)
-            elif self._manifest.feed_through and self._is_answer(at):
+                continue
+            if self._follows_start(at):
+                state.is_given[at] = True
+                if state.mode not in STARTING:
+                    self._warn_of_outdated_start(at, value, held[place])
+            if self._manifest.feed_through and self._is_answer(at):
                 held[place], state.applied[at], self._outputs = float(value), math.nan, None
                 state.is_answered, state.answers_changes = True, state.shows_changes
             elif value != held[place]:
@@ -159,6 +180,10 @@ class Instance:
     @property
     def _reads(self) -> Reads:
         return Reads(self._state.first_read, self._state.answers_changes)
+
+    def _follows_start(self, reference: int) -> bool:
+        """Whether it is an input that the host has left alone."""
+        return reference < len(self._state.inputs) and not self._state.is_given[reference]
 
     def _is_answer(self, reference: int) -> bool:
         """A port's power that is set again is news, since the voltage has moved."""
@@ -176,13 +201,34 @@ class Instance:
         model.simulation.restore(snapshot)
         self._model, self._state, self._outputs = model, state, None
 
+    def _start(self) -> None:
+        state = self._state
+        given = {at: value for at, value in enumerate(state.inputs) if state.is_given[at]}
+        model = self._model.with_parameters(state.parameters)
+        chosen = model.start(state.start_time, given)
+        for at, value in given.items():
+            self._warn_of_outdated_start(at, value, chosen[at])
+        self._model, state.needs_start = model, False
+        state.inputs = [given.get(at, value) for at, value in enumerate(chosen)]
+        state.applied, state.built_with = state.inputs[:], state.parameters[:]
+
+    def _warn_of_outdated_start(self, at: int, value: float, chosen: float) -> None:
+        """Some hosts write the declared start to every input that is not connected."""
+        declared = self._manifest.inputs[at]
+        if value != declared.start or abs(value - chosen) <= _SAME_START * (1 + abs(value)):
+            return
+        warning = (
+            f"{declared.name} is set to its declared start, {value:.9g}, but initialisation has "
+            f"moved it to {chosen:.9g}. So it acts as a step. To start flat, leave it unset."
+        )
+        if warning not in self._own_warnings:
+            self._own_warnings.append(warning)
+            logging.getLogger("gridoxide").warning("%s", warning)
+
     def _read_outputs(self) -> list[float]:
         state = self._state
         if state.needs_start:
-            model = self._model.with_parameters(state.parameters)
-            model.start(state.start_time, state.inputs)
-            self._model, state.needs_start = model, False
-            state.applied, state.built_with = state.inputs[:], state.parameters[:]
+            self._start()
         if self._outputs is None:
             if self._manifest.feed_through and state.mode == Mode.RUNNING:
                 model, inputs, applied = self._model, state.inputs, state.applied

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gridoxide import InputError, Simulation
-from gridoxide_fmu.manifest import Input, Manifest, Parameter
+from gridoxide_fmu.manifest import Manifest, Parameter
 from gridoxide_fmu.parameters import as_overrides
 from gridoxide_fmu.ramps import ramping
 from gridoxide_fmu.turns import Reads, Turns
@@ -47,8 +47,22 @@ class Model:
         model._parameters, model._exported_events = values[:], self._exported_events
         return model
 
-    def start(self, time: float, inputs: list[float]) -> None:
-        self.simulation.initialise(time, _changed(self._manifest.inputs, inputs))
+    def start(self, time: float, given: Mapping[int, float]) -> list[float]:
+        """With the inputs that the host has set, by their places. Returns each input's value
+        before those that only repeat a declared start have acted: the start may choose others."""
+        simulation, inputs = self.simulation, self._manifest.inputs
+        # A switch goes in even if it is repeated, so that holding it closed undoes no trip.
+        values = {
+            inputs[at].name: value
+            for at, value in given.items()
+            if inputs[at].boolean or value != inputs[at].start
+        }
+        simulation.initialise(time, values)
+        chosen = [simulation.get(each.name) for each in inputs]
+        for at, value in given.items():
+            if value != chosen[at]:
+                simulation.set(inputs[at].name, value)
+        return chosen
 
     def apply(self, inputs: list[float], applied: list[float], until: float, reads: Reads) -> None:
         """For a step, at which a port's power acts even if it is unchanged."""
@@ -102,6 +116,6 @@ class Model:
             self.simulation.commit()
 
 
-def _changed(variables: Sequence[Input | Parameter], values: list[float]) -> dict[str, float]:
+def _changed(variables: Sequence[Parameter], values: list[float]) -> dict[str, float]:
     pairs = zip(variables, values, strict=True)
     return {each.name: value for each, value in pairs if value != each.start}

@@ -85,7 +85,6 @@ class Simulation:
 
             self._blocks = blocks.Blocks(system)
         first_outputs = self._fill_start(0.0, {})
-        self._plain_inputs = self._engine.inputs.held.copy()
         system.load_machine_code()
         self._advance = entries.LIBRARY[entries.advance]
         if system.study.solver.threads > 1:
@@ -314,7 +313,7 @@ class Simulation:
     ) -> None:
         """Start afresh. Loads and switches in `values` shape the new power flow; set-points
         and faults act as steps from the flat start. An error leaves the simulation as it was."""
-        start_time, inputs = checked_time(start_time), self._engine.inputs
+        start_time = checked_time(start_time)
         if not isinstance(values or {}, Mapping):
             raise InputError('values is a dictionary of inputs, such as {"bus_7.dp": 50.0}.')
         given = {}
@@ -332,11 +331,10 @@ class Simulation:
         self.commit()
         self._begin(start_time)
         first_outputs()
-        for index in sorted(given.keys() - shaping.keys()):
-            # A host that only repeats an input's declared start has not changed it.
-            if index < FIRST_PARAMETER and given[index] == self._plain_inputs[index]:
-                inputs.held[index] = given[index]
-            self._set_input(self._address, index, given[index], start_time)
+        for index in sorted(given):
+            # The power flow may have chosen another value even for a port, if it is a unit's.
+            if given[index] != held_value(self._engine, index):
+                self._set_input(self._address, index, given[index], start_time)
 
     def snapshot(self) -> bytes:
         """All that `restore` needs. It fits only this study and this build: do not archive it."""

@@ -37,7 +37,10 @@ class Inbox:
         values = self._inputs.apply()
         events = self._commands.apply(instant) if self._commands.endpoints else []
         if start.is_open:
-            start.changes += [partial(simulation.set, *each) for each in values.items()]
+            # A value that changes nothing now may differ from the one that a new start chooses.
+            held = self._inputs.take_first_values() | values
+            start.is_disturbed |= bool(values or events)
+            start.changes += [partial(simulation.set, *each) for each in held.items()]
             start.changes += [partial(simulation.act, event) for event in events]
         if ports.iterating and (is_event or values or events):
             self._parts.stepper.iterate_across_jump()

@@ -33,6 +33,7 @@ class FlatStart:
         self.is_open = bool(ports.all)  # until `settle`: answers may still restart the grid
         # What partners have done to the grid meanwhile, to do again after a new start.
         self.changes: list[Callable[[], object]] = []
+        self.is_disturbed = False  # one of those has changed something
 
     def enter_execution(self, listen: Callable[[], bool]) -> None:
         """Publishes the starting values, iterates on them if the study asks, and enters execution.
@@ -71,7 +72,7 @@ class FlatStart:
         """Starts afresh at the fresh answers, if they tell of an undisturbed grid. True if that
         has moved a voltage, which the partners should then be told."""
         answered = {port.name for port in self._ports.all if port.answered}
-        is_disturbed = self.changes or self._simulation.summary()["events_applied"]
+        is_disturbed = self.is_disturbed or self._simulation.summary()["events_applied"]
         if not answered or (is_disturbed and answered <= self._heard):
             return False
         now = self._simulation.time
@@ -107,6 +108,7 @@ class FlatStart:
         values = {
             f"port_{port.name}.{axis}": power
             for port, pair in zip(self._ports.all, powers, strict=True)
+            if port.name in self._heard  # the power flow may choose a silent one's power
             for axis, power in zip("pq", pair, strict=True)
         }
         self._restart(partial(simulation.initialise, simulation.time, values))
