@@ -281,6 +281,23 @@ def test_a_partner_that_starts_off_line_leaves_a_flat_start_without_its_load(par
     assert partnered.get("system.p_load") == pytest.approx(967 + 1767 - 300, abs=1e-4)
 
 
+@pytest.mark.parametrize("unit", ["gen_1_1", "gen_2_1"], ids=["swing", "other"])
+def test_a_partner_for_a_unit_starts_off_line_as_the_unit_would(tmp_path, unit):
+    units = [(1, "1", 20, 1.02, 100, 0.25), (2, "1", 20, 1.02, 100, 0.25), UNITS[1]]
+    raw = raw_text([(1, 3), (2, 2), (3, 1), (4, 2)], BRANCHES, units, LOADS)
+    study = write_study(tmp_path, raw, models(1, 2, 4))
+    plain = gridoxide.Simulation(study)
+    plain.initialise(values={f"{unit}.online": False})
+    start = plain.reader("bus_*.vm", "bus_*.va")()
+    grid = gridoxide.Simulation(study, {"boundary": [{"name": "a", "unit": unit, "x": 0.2}]})
+    grid.initialise(values={"boundary_a.online": False})
+    grid.advance_to(0.5)
+    grid.set("boundary_a.online", True)
+    grid.advance_to(1.0)
+    assert grid.reader("bus_*.vm", "bus_*.va")() == pytest.approx(start, abs=1e-8)
+    assert grid.warnings == plain.warnings
+
+
 @pytest.mark.parametrize(
     "cut",
     [{"type": "bus_trip", "target": "bus_9"}, event(0, "set", "boundary_a.online", value=False)],

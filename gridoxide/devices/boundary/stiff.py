@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -164,6 +165,14 @@ class Boundaries(Partners):
             draft.taken += sum_by_bus(self.bus, self._power * is_taken, count)
             added = self._power * is_online - self._power * is_taken
             draft.added += sum_by_bus(self.bus, added, count)
+            self._stop_units(draft, self._units[~is_online[self._is_unit]])
+
+    def _stop_units(self, draft: Draft, rows: IndexArray) -> None:
+        """The power flow has a unit where the boundary stands for one."""
+        if len(rows):
+            running = draft.grid.units.in_service.copy()
+            running[rows] = False
+            draft.grid = replace(draft.grid, units=replace(draft.grid.units, in_service=running))
 
     def start_values(self, rows: IndexArray, point: OperatingPoint) -> WiringValues:
         power, voltage = self._power.copy(), point.voltage[self.bus]
