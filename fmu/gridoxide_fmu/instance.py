@@ -25,7 +25,8 @@ class _State:
     start_time: float
     stop_time: float
     inputs: list[float]  # as the host has set them, or else as the start has chosen them
-    is_given: list[bool]  # the host has set that input
+    is_given: list[bool]  # the host has taken that input over
+    repeats_start: list[bool]  # it has set the declared start, which leaves the input alone
     applied: list[float]  # as the simulation has them; NaN for a port that has been set since
     parameters: list[float]  # as the host has set them
     built_with: list[float]  # as the simulation has them
@@ -54,6 +55,7 @@ class Instance:
             stop_time=math.inf,
             inputs=inputs,
             is_given=[False] * len(inputs),
+            repeats_start=[False] * len(inputs),
             applied=inputs[:],
             parameters=parameters,
             built_with=parameters[:],
@@ -164,10 +166,8 @@ class Instance:
                 # The simulation skips it, and gives the warning.
                 self._model.simulation.set(self._variables[at].name, value)
                 continue
-            if self._follows_start(at):
-                state.is_given[at] = True
-                if state.mode not in STARTING:
-                    self._warn_of_outdated_start(at, value, held[place])
+            if at < first and (state.mode in STARTING or self._follows_start(at)):
+                value = self._take_over(at, value)
             if self._manifest.feed_through and self._is_answer(at):
                 held[place], state.applied[at], self._outputs = float(value), math.nan, None
                 state.is_answered, state.answers_changes = True, state.shows_changes
@@ -184,6 +184,16 @@ class Instance:
     def _follows_start(self, reference: int) -> bool:
         """Whether it is an input that the host has left alone."""
         return reference < len(self._state.inputs) and not self._state.is_given[reference]
+
+    def _take_over(self, at: int, value: float) -> float:
+        """Notes whether the host has taken an input over from the start. Returns what it holds."""
+        state = self._state
+        was_given = state.is_given[at]
+        state.is_given[at] = not self._manifest.inputs[at].is_left_alone_at(value)
+        state.repeats_start[at] = not state.is_given[at]
+        if not (was_given or state.needs_start):
+            self._warn_of_outdated_start(at, value, state.inputs[at])
+        return value if state.is_given[at] or was_given else state.inputs[at]
 
     def _is_answer(self, reference: int) -> bool:
         """A port's power that is set again is news, since the voltage has moved."""
@@ -206,20 +216,23 @@ class Instance:
         given = {at: value for at, value in enumerate(state.inputs) if state.is_given[at]}
         model = self._model.with_parameters(state.parameters)
         chosen = model.start(state.start_time, given)
-        for at, value in given.items():
-            self._warn_of_outdated_start(at, value, chosen[at])
+        for at, each in enumerate(self._manifest.inputs):
+            if at in given or state.repeats_start[at]:
+                self._warn_of_outdated_start(at, given.get(at, each.start), chosen[at])
         self._model, state.needs_start = model, False
         state.inputs = [given.get(at, value) for at, value in enumerate(chosen)]
         state.applied, state.built_with = state.inputs[:], state.parameters[:]
 
     def _warn_of_outdated_start(self, at: int, value: float, chosen: float) -> None:
-        """Some hosts write the declared start to every input that is not connected."""
         declared = self._manifest.inputs[at]
         if value != declared.start or abs(value - chosen) <= _SAME_START * (1 + abs(value)):
             return
+        outcome = "So it acts as a step. To start flat, leave it unset."
+        if declared.is_left_alone_at(value):
+            outcome = "It stays there until it is set to another value, so the start is flat."
         warning = (
             f"{declared.name} is set to its declared start, {value:.9g}, but initialisation has "
-            f"moved it to {chosen:.9g}. So it acts as a step. To start flat, leave it unset."
+            f"moved it to {chosen:.9g}. {outcome}"
         )
         if warning not in self._own_warnings:
             self._own_warnings.append(warning)

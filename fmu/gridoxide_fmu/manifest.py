@@ -35,6 +35,16 @@ class Input(Variable):
         """Such an input acts at every step: the same power at a new voltage is a new current."""
         return self.name.startswith("port_")
 
+    @property
+    def is_of_a_boundary(self) -> bool:
+        return self.name.startswith("boundary_")
+
+    def is_left_alone_at(self, value: float) -> bool:
+        """Some hosts write the declared start to every input that is not connected. A partner's
+        value is meant all the same, and a switch that is held closed must undo no trip."""
+        is_meant = self.is_port_power or self.is_of_a_boundary or self.boolean
+        return value == self.start and not is_meant
+
 
 class Parameter(Variable):
     start: float

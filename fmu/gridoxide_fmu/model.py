@@ -48,8 +48,8 @@ class Model:
         return model
 
     def start(self, time: float, given: Mapping[int, float]) -> list[float]:
-        """With the inputs that the host has set, by their places. Returns each input's value
-        before those that only repeat a declared start have acted: the start may choose others."""
+        """With the inputs that the host has taken over, by their places. Returns each input's
+        value before those that repeat a declared start have acted: the start may choose others."""
         simulation, inputs = self.simulation, self._manifest.inputs
         # A switch goes in even if it is repeated, so that holding it closed undoes no trip.
         values = {

@@ -20,4 +20,4 @@ def ramping(simulation: Simulation, inputs: Sequence[Input]) -> list[bool]:
             )
         chosen |= found
     # A boundary's values hold from the instant that they are set, and its source turns itself.
-    return [each.name in chosen and not each.name.startswith("boundary_") for each in inputs]
+    return [each.name in chosen and not each.is_of_a_boundary for each in inputs]

@@ -85,6 +85,7 @@ class Simulation:
 
             self._blocks = blocks.Blocks(system)
         first_outputs = self._fill_start(0.0, {})
+        self._plain_inputs = self._engine.inputs.held.copy()
         system.load_machine_code()
         self._advance = entries.LIBRARY[entries.advance]
         if system.study.solver.threads > 1:
@@ -313,13 +314,15 @@ class Simulation:
     ) -> None:
         """Start afresh. Loads and switches in `values` shape the new power flow; set-points
         and faults act as steps from the flat start. An error leaves the simulation as it was."""
-        start_time = checked_time(start_time)
+        start_time, inputs = checked_time(start_time), self._engine.inputs
         if not isinstance(values or {}, Mapping):
             raise InputError('values is a dictionary of inputs, such as {"bus_7.dp": 50.0}.')
-        given = {}
+        given, sources = {}, set()
         for name, value in (values or {}).items():
             signal, _, index = self._resolve(name, "input")
             given[index] = checked_value(signal, value)
+            if signal.name.startswith("boundary_"):
+                sources.add(index)
         shaping = {index: given[index] for index in given if shapes_start(self._engine, index)}
         before = self._system.memory.saved.copy()
         self._system.load_saved(self._blank)
@@ -331,10 +334,13 @@ class Simulation:
         self.commit()
         self._begin(start_time)
         first_outputs()
-        for index in sorted(given):
-            # The power flow may have chosen another value even for a port, if it is a unit's.
-            if given[index] != held_value(self._engine, index):
-                self._set_input(self._address, index, given[index], start_time)
+        for index in sorted(given.keys() - shaping.keys()):
+            # A host that only repeats a set-point's declared start has not changed it. But a
+            # boundary's partner counts on the source that it has given.
+            is_plain = index < FIRST_PARAMETER and given[index] == self._plain_inputs[index]
+            if is_plain and index not in sources:
+                inputs.held[index] = given[index]
+            self._set_input(self._address, index, given[index], start_time)
 
     def snapshot(self) -> bytes:
         """All that `restore` needs. It fits only this study and this build: do not archive it."""

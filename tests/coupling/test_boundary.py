@@ -318,3 +318,17 @@ def test_a_side_with_no_source_has_no_frequency_and_may_be_a_capacitor(tmp_path)
     simulation.advance_to(0.1)
     assert simulation.summary()["stability"]["frequency_nadir"] == 60
     assert not [each for each in simulation.warnings if "their_" in each]
+
+
+def test_a_source_for_initialise_acts_even_if_it_was_the_plain_start(configs):
+    tables = {"event": [], "boundary": [{"name": "a", "bus": 9, "p": 300.0, "x": 0.1}]}
+    simulation = gridoxide.Simulation(configs / "kundur" / "fault.toml", tables)
+    name, load = "boundary_a.their_angle", {"bus_7.dp": 100.0}
+    plain, drawn = simulation.get(name), []
+    for values in load, load | {name: plain}:
+        simulation.initialise(values=values)
+        simulation.set(name, plain)
+        simulation.advance_to(0.1)
+        drawn.append(simulation.get("boundary_a.p_drawn"))
+    assert abs(drawn[0] - 300) > 1
+    assert drawn[1] == pytest.approx(drawn[0])

@@ -76,14 +76,35 @@ def test_a_source_that_is_set_to_its_declared_start_acts(host, when):
     assert any("their_angle is set to its declared start" in text for _, text in host.messages)
 
 
-def test_a_set_point_acts_after_a_parameter_has_moved_it(open_fmu, grid_fmu):
-    fields = []
-    for nudge in (0.0, 1e-12):
-        host = open_fmu(grid_fmu)
-        vref = declared(host, "gen_1_1.vref")["gen_1_1.vref"]
-        host.start(values=GAIN | {"gen_1_1.vref": vref + nudge}).step(0.2)
-        fields.append(host.get("gen_1_1.efd"))
-    assert fields[0] == pytest.approx(fields[1], abs=1e-8)
+@pytest.mark.parametrize("moved", [LOAD, GAIN], ids=str)
+@pytest.mark.parametrize("at_the_start", [True, False])
+def test_a_host_that_writes_declared_set_points_stays_flat(host, moved, at_the_start):
+    points = declared(host, "gen_1_1.vref", "gen_1_1.pref")
+    host.start(values=moved | points if at_the_start else moved)
+    field = host.get("gen_1_1.efd")
+    for _ in range(3):
+        for name, value in points.items():
+            host.set(name, value)
+        host.step(0.1)
+    assert host.get("gen_1_1.efd") == pytest.approx(field, abs=1e-8)
+    assert host.get("gen_1_1.vref") == host.get("gen_1_1.vref_start") != points["gen_1_1.vref"]
+    assert sum("vref is set to its declared start" in text for _, text in host.messages) == 1
+    for value in 1.1, points["gen_1_1.vref"]:
+        host.set("gen_1_1.vref", value)
+        host.step(0.1)
+        assert host.get("gen_1_1.vref") == value
+
+
+def test_a_set_point_that_is_put_back_before_the_start_is_left_alone(host):
+    host.fmu.setupExperiment(startTime=0.0)
+    host.fmu.enterInitializationMode()
+    for name, value in [*LOAD.items(), ("gen_1_1.vref", 1.1)]:
+        host.set(name, value)
+    host.get("gen_1_1.efd")
+    host.set("gen_1_1.vref", declared(host, "gen_1_1.vref")["gen_1_1.vref"])
+    host.fmu.exitInitializationMode()
+    host.step(0.2)
+    assert host.get("gen_1_1.omega") == pytest.approx(1, abs=1e-9)
 
 
 def test_inputs_follow_each_start_through_saved_states_and_a_reset(host):

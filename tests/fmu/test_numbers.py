@@ -77,14 +77,15 @@ def test_a_held_input_does_not_undo_an_event(open_fmu, exported, write_study):
 @pytest.mark.parametrize("start", [0.0, 100.0031, -2.0])
 def test_inputs_set_during_initialisation_shape_a_flat_start(host, simulation, start):
     plain = simulation.get("bus_7.vm")
-    values = {"bus_7.dp": 50.0}
+    # Hosts also repeat declared starts, though a set-point's is stale after the new power flow.
+    values = {"bus_7.dp": 50.0, "gen_2_1.vref": simulation.get("gen_2_1.vref")}
     host.start(start, values)
     simulation.initialise(start, values)
     first = host.read()
     assert first == simulation.read_outputs().tolist()
     assert abs(host.get("bus_7.vm") - plain) > 1e-3
     for _ in range(10):
-        host.set("gen_2_1.vref", host.get("gen_2_1.vref"))
+        host.set("gen_2_1.vref", values["gen_2_1.vref"])
         host.step(0.1)
     assert host.read() == pytest.approx(first, abs=1e-8)
 

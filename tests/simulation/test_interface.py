@@ -124,7 +124,7 @@ def test_initialise_starts_flat_on_a_new_power_flow(tmp_path):
     fresh = simulation.snapshot()
     simulation.advance_to(1.0)
     values = {"bus_2.dp": 30.0, "branch_2_3_1.closed": False}
-    simulation.initialise(100.0013, values)
+    simulation.initialise(100.0013, values | {"gen_1_1.vref": simulation.get("gen_1_1.vref")})
     start = simulation.read_outputs()
     assert simulation.time == 100.0013
     assert simulation.get("branch_2_3_2.p_from") == pytest.approx(50, abs=1e-8)
@@ -132,24 +132,6 @@ def test_initialise_starts_flat_on_a_new_power_flow(tmp_path):
     assert np.abs(simulation.read_outputs() - start).max() < 1e-9
     simulation.initialise()
     assert simulation.snapshot() == fresh
-
-
-@pytest.mark.parametrize(
-    ("name", "witness"), [("gen_1_1.vref", "gen_1_1.efd"), ("port_a.q", "port_a.q_drawn")]
-)
-def test_a_value_for_initialise_acts_even_if_it_was_the_plain_start(configs, name, witness):
-    tables = {"event": [], "port": [{"name": "a", "unit": "gen_2_1"}]}
-    simulation = gridoxide.Simulation(configs / "kundur" / "fault.toml", tables)
-    plain, load = simulation.get(name), {"bus_7.dp": 100.0}
-    simulation.initialise(values=load)
-    flat = simulation.get(witness)
-    simulation.set(name, plain)
-    simulation.advance_to(0.2)
-    stepped = simulation.get(witness)
-    assert abs(stepped - flat) > 1e-3
-    simulation.initialise(values=load | {name: plain})
-    simulation.advance_to(0.2)
-    assert (simulation.get(name), simulation.get(witness)) == pytest.approx((plain, stepped))
 
 
 def test_initialise_can_start_a_unit_off_line(simulation):

@@ -37,7 +37,7 @@ class Inbox:
         values = self._inputs.apply()
         events = self._commands.apply(instant) if self._commands.endpoints else []
         if start.is_open:
-            # A value that changes nothing now may differ from the one that a new start chooses.
+            # A source that changes nothing now may differ from the one that a new start chooses.
             held = self._inputs.take_first_values() | values
             start.is_disturbed |= bool(values or events)
             start.changes += [partial(simulation.set, *each) for each in held.items()]

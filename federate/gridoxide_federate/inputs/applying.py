@@ -8,7 +8,7 @@ from gridoxide_federate.inputs.clash_warnings import ClashWarnings
 from gridoxide_federate.inputs.combining import LoadSums, rule_for
 from gridoxide_federate.inputs.feeds import Arrival, Feed, arrivals
 from gridoxide_federate.inputs.orders import Orders
-from gridoxide_federate.inputs.signal_names import can_ramp
+from gridoxide_federate.inputs.signal_names import can_ramp, is_of_a_boundary
 from gridoxide_federate.inputs.timeline_notes import TimelineNotes
 from gridoxide_federate.shared.context import Context
 
@@ -107,7 +107,7 @@ class Inputs:
         return changed
 
     def take_first_values(self) -> dict[str, float]:
-        """Of the inputs that step, and have had their first value since the last call."""
+        """Of the boundaries' inputs that have had their first value since the last call."""
         values, self._first_values = self._first_values, {}
         return values
 
@@ -117,7 +117,7 @@ class Inputs:
             self._ramp(name, value)
 
     def _note_first(self, name: str, value: float) -> None:
-        if name not in self._heard and name not in self._ramped:
+        if name not in self._heard and is_of_a_boundary(name):
             self._heard.add(name)
             self._first_values[name] = value
 

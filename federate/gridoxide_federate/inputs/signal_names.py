@@ -35,4 +35,8 @@ def canonical_name(name: str) -> str:
 
 def can_ramp(signal: Signal) -> bool:
     """A boundary's values hold from the instant that they are sent, and its source turns itself."""
-    return not signal.boolean and not signal.name.startswith("boundary_")
+    return not signal.boolean and not is_of_a_boundary(signal.name)
+
+
+def is_of_a_boundary(name: str) -> bool:
+    return name.startswith("boundary_")
