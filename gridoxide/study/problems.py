@@ -18,7 +18,8 @@ from gridoxide.study.schema import FmuTable, InterfaceTable, SolverTable, Study
 from gridoxide.study.screen import ScreenTable
 from gridoxide.study.table import Location, Problem, Table, Written, alternatives
 
-_HOMES = (
+# A misplaced key that several tables have is sent to the first: these, and then the study's others.
+_USUAL_HOMES: tuple[type[Table], ...] = (
     Study,
     GridTable,
     SolverTable,
@@ -130,12 +131,13 @@ def _unknown_key(table: type[Table], key: str) -> str:
         return "belongs to the relay's action. Move it into action = { ... }."
     if table.heading.lstrip("[").startswith("helics."):
         return f"unknown.{suggestion(key.lower(), table.known_keys())} {_keys_here(table)}"
-    for home in _HOMES:
+    others = filter(None, map(_inner_table, Study.known_keys().values()))
+    for home in (*_USUAL_HOMES, *others):
         if key in home.known_keys():
             return f"is in the wrong table. Move it to {home.heading}."
     if nearest := suggestion(key.lower(), table.known_keys()):
         return f"unknown.{nearest}"
-    for home in _HOMES:
+    for home in _USUAL_HOMES:
         if nearest := suggestion(key.lower(), home.known_keys()):
             return f"unknown.{nearest} That goes in {home.heading}. {_keys_here(table)}"
     return f"unknown. Remove it. {_keys_here(table)}"

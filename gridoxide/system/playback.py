@@ -20,7 +20,7 @@ from gridoxide.network import Grid
 from gridoxide.network.grid import Flags
 from gridoxide.network.plant import cut_plant, settle_plant
 from gridoxide.study.fit import PlaybackTable
-from gridoxide.system.solved_network import file_digest
+from gridoxide.system.solved_network import digest_if_readable
 
 _LEAST_SHIFT = 0.002  # Hz
 _FREQUENCY_BAND = re.compile(r"(?!.*(voltage|reactive)).*dead band")  # in a field's description
@@ -97,7 +97,9 @@ def _recording(path: Path, warn: Callable[[str], None]) -> Recording:
         heard: list[str] = []
         return read_recording(path, heard.append), heard
 
-    recording, heard = recalled(lambda: digest("recording", path.name, file_digest(path)), work)
+    recording, heard = recalled(
+        lambda: digest("recording", path.name, digest_if_readable(path)), work
+    )
     for message in heard:
         warn(message)
     return recording

@@ -30,7 +30,7 @@ def solved_network(
 
     def inputs() -> str:
         # Messages give the file's name but not its folder, which is new each time for an FMU.
-        return digest(repr((path.name, linear)), file_digest(path))
+        return digest(repr((path.name, linear)), digest_if_readable(path))
 
     _log.info("Reading %s", path.name)
     try:
@@ -41,7 +41,7 @@ def solved_network(
     return replace(grid, source=path), flow
 
 
-def file_digest(path: Path) -> bytes:
+def digest_if_readable(path: Path) -> bytes:
     """A digest; or nothing for a file that the reader will refuse."""
     with suppress(OSError, ValueError):
         if path.stat().st_size <= LARGEST_FILE:

@@ -19,6 +19,7 @@ def event(kind, settings=""):
         ("version = 2\nnew_key = 1", "key 'version'", "Upgrade"),
         ('path = "x"', "key 'path'", "unknown"),
         ("end = 5", "key 'end'", "Move it to [solver]"),
+        ("min_damping = 0.03", "key 'min_damping'", "Move it to [[criterion]]"),
         ("[[events]]", "key 'events'", "Did you mean 'event'?"),
         ("[event]\nt = 1", "key 'event'", "double brackets"),
         ("event = [1]", "key 'event'", "double brackets"),
