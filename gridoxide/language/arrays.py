@@ -1,7 +1,8 @@
 """Array parameters, and the dense layer that multiplies by them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
@@ -35,8 +36,13 @@ class ArrayParameter:
         return self
 
 
-def array_parameters(model: type) -> dict[str, ArrayParameter]:
+def array_parameters(model: type) -> Mapping[str, ArrayParameter]:
     """In the order of declaration."""
+    return _declared(model)
+
+
+@lru_cache  # asked for every record of a DYR file
+def _declared(model: Any) -> dict[str, ArrayParameter]:
     members = {name: item for base in model.__mro__[::-1] for name, item in vars(base).items()}
     return {name: item for name, item in members.items() if isinstance(item, ArrayParameter)}
 

@@ -24,6 +24,8 @@ def large_swing(samples: Values, interval: float) -> Swing | None:
     window, trends = np.hanning(length)[:, np.newaxis], np.vander(np.linspace(-1, 1, length), 2)
     blocks = samples[:length], samples[-length:]
     waves = [block - trends @ np.linalg.lstsq(trends, block)[0] for block in blocks]
+    if not size_of(waves[1]) > LARGE_SLIP:
+        return None
     early, late = (np.sum(np.abs(np.fft.rfft(w * window, _BINS, 0)) ** 2, axis=1) for w in waves)
     hertz = np.fft.rfftfreq(_BINS, interval)
     peak = float(hertz[np.argmax(late)])
@@ -31,7 +33,7 @@ def large_swing(samples: Values, interval: float) -> Swing | None:
     near = np.abs(hertz - peak) <= max(2 / (length * interval), _NEAR * peak)
     is_clear = late[near].sum() > _CLEAR_SHARE * late.sum() and early[near].sum() > 0
     has_cycles = peak * length * interval >= LEAST_CYCLES
-    if not (is_clear and has_cycles and size_of(waves[1]) > LARGE_SLIP):
+    if not (is_clear and has_cycles):
         return None
     shift = (len(samples) - length) * interval
     decay = math.log(early[near].sum() / late[near].sum()) / (2 * shift)
