@@ -92,7 +92,7 @@ def _fit(samples: Values, interval: float) -> Fit:
     samples, poles = samples / size, _poles(samples)
     # Each pole's powers, scaled from the end at which they are largest.
     steps = np.arange(len(samples))[:, np.newaxis]
-    powers = poles ** (steps - (len(samples) - 1) * (np.abs(poles) > 1))
+    powers = np.exp(np.log(poles) * (steps - (len(samples) - 1) * (np.abs(poles) > 1)))
     shapes = np.linalg.lstsq(powers, samples.astype(complex), rcond=1e-10)[0]
     if (left_over := size_of(np.abs(powers @ shapes - samples))) > WORST_FIT:
         return {}

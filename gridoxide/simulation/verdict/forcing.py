@@ -23,32 +23,33 @@ def is_own(swing: Swing, stretch: Stretch, interval: float) -> bool:
     samples, moves = stretch.samples[skipped:], stretch.moves[skipped:]
     phases: Values = math.tau * swing.hertz * interval * np.arange(len(samples), dtype=float)
     allowed = min(max(_ERROR_SHARE * abs(swing.damping), _SMALL_ERROR), _MOST_ERROR)
-    # Even if they all pushed one way, the moves may be too slight to matter.
-    if _KICK * swing.hertz * moves.sum() <= allowed * phases[-1] * size_of(samples):
+    # Even if they all pushed one way, the moves may be too slight beside what swung without them.
+    unforced = min(size_of(samples), Stretch(samples, moves).first_size)
+    if _KICK * swing.hertz * moves.sum() <= allowed * phases[-1] * unforced:
         return True
-    if _standard_error(swing, samples, interval) > allowed:
+    cycle = round(1 / (swing.hertz * interval))
+    if len(samples) < 4 * cycle:
         return False
-    return math.exp(-swing.damping * phases[-1]) < _CLEAR_DECAY or not _keeps_time(phases, moves)
+    sizes = _sizes(samples, phases[: 2 * cycle + 1])
+    before, after = sizes[:-cycle], sizes[cycle:]
+    misses = after - before * math.exp(-swing.damping * phases[cycle])
+    # Early misses also come of better damped swings nearby, which do the fit no harm.
+    noise = size_of(misses[len(misses) // 2 :])
+    # The ratio's standard error is that noise over 2π times the root of all cycles' energy.
+    if not noise < allowed * math.tau * math.sqrt(np.sum(before**2) / cycle):
+        return False
+    left = max(math.exp(-swing.damping * phases[-1]), size_of(sizes[-cycle:]) / sizes.max())
+    return left < _CLEAR_DECAY or not _keeps_time(phases, moves)
+
+
+def _sizes(samples: Values, phases: Values) -> Values:
+    """Of a wave, sample by sample. Over two cycles, the window passes no offset or harmonic."""
+    wave = np.hanning(len(phases)) * np.exp(-1j * phases)
+    windows = np.lib.stride_tricks.sliding_window_view(samples, len(wave), axis=0)
+    return np.asarray(np.linalg.norm(windows @ wave, axis=1))
 
 
 def _keeps_time(phases: Values, moves: Values) -> bool:
     """Even steps force a swing that is as regular as the grid's own, but in time with them."""
     together = np.abs(np.exp(1j * np.outer(_PATTERNS, phases)) @ moves).max()
     return bool(np.count_nonzero(moves) > FEW_MOVES and together > _IN_TIME * moves.sum())
-
-
-def _standard_error(swing: Swing, samples: Values, interval: float) -> float:
-    """Of the damping ratio, from how far each cycle's size is from what the last one foretold."""
-    cycle = round(1 / (swing.hertz * interval))
-    if len(samples) < 4 * cycle:
-        return math.inf
-    # Over two cycles, this window passes neither an offset nor a harmonic.
-    phases = math.tau * swing.hertz * interval * np.arange(2 * cycle + 1)
-    wave = np.hanning(len(phases)) * np.exp(-1j * phases)
-    windows = np.lib.stride_tricks.sliding_window_view(samples, len(wave), axis=0)
-    sizes = np.linalg.norm(windows @ wave, axis=1)
-    before, after = sizes[:-cycle], sizes[cycle:]
-    misses = after - before * math.exp(-swing.damping * phases[cycle])
-    # Early misses also come of better damped swings nearby, which do the fit no harm.
-    noise = size_of(misses[len(misses) // 2 :])
-    return noise / (math.tau * math.sqrt(np.sum(before**2) / cycle))

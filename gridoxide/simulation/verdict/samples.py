@@ -23,8 +23,7 @@ class Stretch(NamedTuple):
 
     @property
     def since_last_move(self) -> "Stretch":
-        first = np.flatnonzero(self.moves).max(initial=0)
-        return Stretch(self.samples[first:], self.moves[first:])
+        return self.last(len(self.moves) - np.flatnonzero(self.moves).max(initial=0))
 
     @property
     def move_count(self) -> int:
@@ -37,6 +36,9 @@ class Stretch(NamedTuple):
     @property
     def last_size(self) -> float:
         return size_of(self.samples[-LEAST_SAMPLES:])
+
+    def last(self, count: int) -> "Stretch":
+        return Stretch(self.samples[-count:], self.moves[-count:])
 
     def shrinks_to(self, share: float) -> bool:
         first_half, second_half = map(size_of, np.array_split(self.samples, 2))

@@ -5,11 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from gridoxide.engine.watch.ring_down import LARGE_SLIP, MOST_SAMPLES, steps_per_sample
-from gridoxide.engine.watch.tables import FROM_EVENT, Watch
+from gridoxide.engine.watch.tables import Watch
 from gridoxide.language.trace import Values
 from gridoxide.simulation.verdict.damping import (
     DIED_AWAY,
-    LEAST_SLIP,
     SHORTEST,
     Swing,
     least_damped,
@@ -17,39 +16,57 @@ from gridoxide.simulation.verdict.damping import (
 )
 from gridoxide.simulation.verdict.envelope import large_swing, steady_swing
 from gridoxide.simulation.verdict.forcing import FEW_MOVES, is_own
+from gridoxide.simulation.verdict.remnant import (
+    grows_again,
+    has_had_event,
+    lingers,
+    rises_under_moves,
+)
 from gridoxide.simulation.verdict.samples import Stretch, latest_and_kept
-from gridoxide.simulation.verdict.together import common_swing, may_hide_a_swing
+from gridoxide.simulation.verdict.together import common_swing, may_be_starting, may_hide_a_swing
 
 UNDAMPED = 0.002  # a damping ratio nearer to zero than this has no certain sign
 UNJUDGED = "The machines still swing, and the damping could not be judged"
 _DRIVEN = f"{UNJUDGED}: inputs move while the frequency swings. Hold them still, and run on."
 _LONG_ENOUGH = MOST_SAMPLES // 2  # free samples, for all that came before them not to matter
 _FEWEST_FOR_SIZE = 10  # samples
-_LINGERING = 0.25  # share of the first swings' size
 
 
 def last_swing(watch: Watch, step: float) -> Swing | None:
     """Between the machines; or of all together, as governors can cause, if only that one lasts."""
-    interval = step * steps_per_sample(step)
-    between = _between_machines(watch, interval) or _once_inputs_rest(watch, interval)
+    interval, latest = step * steps_per_sample(step), latest_and_kept(watch.ring_down)[0]
+    between = _between_machines(watch, interval) or _once_inputs_rest(latest, interval)
+    if rises_under_moves(latest) and not _is_lasting(between):
+        # Most of the samples may be from before a partner began to feed the swing.
+        late = _swing_in(latest.last(_LONG_ENOUGH), interval)
+        between = late if _is_lasting(late) else None if grows_again(watch) else between
     for swing in between, common_swing(watch):
         if _is_lasting(swing):
             return swing
-    return None if may_hide_a_swing(watch, between) else between
+    return None if may_hide_a_swing(watch, between) or _may_hunt(watch) else between
 
 
 def why_unjudged(watch: Watch) -> str | None:
     """Of a run with no figure for its swing. None if it ends calm, or too soon for any."""
     latest, kept = latest_and_kept(watch.ring_down)
     recent = latest if len(latest.samples) >= _FEWEST_FOR_SIZE else kept
-    is_large = _ends_swinging(recent)
-    if watch.time - watch.recovery.began_at < 2 * SHORTEST or not (is_large or _lingers(watch)):
-        return _DRIVEN if may_hide_a_swing(watch, None) else None
-    if is_large and watch.ring_down.free_count >= _LONG_ENOUGH:
+    is_large, end = _ends_swinging(recent), recent.last(_LONG_ENOUGH)
+    is_late = watch.time - watch.recovery.began_at >= 2 * SHORTEST
+    swings_on = is_late and (is_large or lingers(watch) or grows_again(watch))
+    if swings_on and is_large and watch.ring_down.free_count >= _LONG_ENOUGH:
         return f"{UNJUDGED}: the swings are irregular, as when a partner or a limit drives them."
-    if len(recent.between_steps) > 2 or recent.move_count > FEW_MOVES:
+    if swings_on and (len(end.between_steps) > 2 or end.move_count > FEW_MOVES):
         return f"{UNJUDGED}: an input keeps stepping. Hold it still for the last 10 s."
-    return f"{UNJUDGED}: the run ends too soon after the last disturbance. Run for longer."
+    if may_hide_a_swing(watch, None):
+        return _DRIVEN
+    if is_late and _may_hunt(watch):
+        return f"{UNJUDGED}: the frequency's swings have not shrunk yet. Run for longer."
+    too_soon = f"{UNJUDGED}: the run ends too soon after the last disturbance. Run for longer."
+    return too_soon if swings_on else None
+
+
+def _may_hunt(watch: Watch) -> bool:
+    return has_had_event(watch) and may_be_starting(watch)
 
 
 def _between_machines(watch: Watch, interval: float) -> Swing | None:
@@ -63,7 +80,7 @@ def _between_machines(watch: Watch, interval: float) -> Swing | None:
         return swing
     if swing := _through_steps(latest, swing, interval):
         return swing
-    if ring_down.count > MOST_SAMPLES and not (_ends_swinging(latest) or _lingers(watch)):
+    if ring_down.count > MOST_SAMPLES and not (_ends_swinging(latest) or lingers(watch)):
         first = _swing_of(kept, interval)
         return None if _is_lasting(first) else first
     if ring_down.count > _LONG_ENOUGH:
@@ -73,8 +90,7 @@ def _between_machines(watch: Watch, interval: float) -> Swing | None:
     return earlier if _is_lasting(earlier) else None
 
 
-def _once_inputs_rest(watch: Watch, interval: float) -> Swing | None:
-    latest = latest_and_kept(watch.ring_down)[0]
+def _once_inputs_rest(latest: Stretch, interval: float) -> Swing | None:
     still = latest.since_last_move
     is_new = _LONG_ENOUGH <= len(still.samples) < len(latest.samples)
     return _swing_in(still, interval) if is_new else None
@@ -124,16 +140,6 @@ def _dying_swing(whole: Stretch, interval: float) -> Swing | None:
 
 def _ends_swinging(stretch: Stretch) -> bool:
     return stretch.last_size > LARGE_SLIP
-
-
-def _lingers(watch: Watch) -> bool:
-    """Whether moving inputs may hide that an event's swing, however small, has not died."""
-    ring_down = watch.ring_down
-    latest, kept = latest_and_kept(ring_down)
-    has_event = ring_down.has_switched or watch.recovery.origin == FROM_EVENT
-    at_first = (kept if ring_down.count > MOST_SAMPLES else latest).first_size
-    is_left = latest.last_size > max(_LINGERING * at_first, LEAST_SLIP)
-    return has_event and is_left and latest.move_count > FEW_MOVES
 
 
 def _is_lasting(swing: Swing | None) -> bool:

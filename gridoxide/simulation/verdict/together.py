@@ -10,8 +10,9 @@ from gridoxide.simulation.verdict.damping import Swing
 _LEAST_SPAN = 1e-3  # pu, from peak to trough
 _MOST_UNEVEN = 1.5  # the longest half cycle over the shortest
 _REGULAR = 0.07  # relative spread of the half cycles' lengths, and of their decays
+_MANY = 8  # steps among the samples
 _OFTEN = 0.05  # share of the samples that come after a move: one in each second
-_CLEAR_DECAY = 0.8  # a half cycle's span over that of the one before
+_CLEAR_DECAY, _HARDLY_LESS = 0.8, 0.95  # a half cycle's span over that of the one before
 
 
 def common_swing(watch: Watch) -> Swing | None:
@@ -43,6 +44,24 @@ def may_hide_a_swing(watch: Watch, measured: Swing | None) -> bool:
         turns.stepped_at < turns.time[-1] and abs(turns.furthest - turns.slip[-1]) < due / 2
     )
     return not (falls_short or np.all(spans[1:] < _CLEAR_DECAY * spans[:-1]))
+
+
+def may_be_starting(watch: Watch) -> bool:
+    """Whether the speed swings back no less than it swung out, too soon for a figure."""
+    turns = watch.turns
+    if turns.count < 2 or watch.time - turns.time[-1] > 2 * (turns.time[-1] - turns.time[-2]):
+        return False
+    # The half cycle under way counts with what it has covered so far.
+    slips, times = np.append(turns.slip, turns.furthest), np.append(turns.time, turns.furthest_at)
+    spans, halves = np.abs(np.diff(slips)), np.diff(times)
+    # A lone step explains a wider swing after it. Among many, nothing can be told.
+    is_explained = (turns.stepped_at >= times[:-1]) & (np.sum(watch.ring_down.moves >= 1) < _MANY)
+    return any(
+        not is_explained[at - 1]
+        and _LEAST_SPAN < spans[at - 1] < spans[at] / _HARDLY_LESS
+        and halves[at] < _MOST_UNEVEN * halves[at - 1]
+        for at in range(-min(turns.count - 1, 2), 0)
+    )
 
 
 def _goes_on(watch: Watch) -> bool:

@@ -1,0 +1,76 @@
+"""What happens only in a run's last seconds is neither missed nor taken for a swing."""
+
+import numpy as np
+import pytest
+
+import gridoxide
+from gridoxide.simulation.verdict import describe
+from small_grids import fault
+
+DAMPED = [{"name": "damped", "min_damping": 0.03}]
+
+
+def grid_in(folder, **tables):
+    grid = {"network": str(folder / "case.raw"), "dynamics": str(folder / "case.dyr")}
+    return gridoxide.Simulation({"grid": grid, "criterion": DAMPED, **tables})
+
+
+def verdict_at(simulation, time):
+    simulation.advance_to(time)
+    return simulation.summary()["stability"]
+
+
+@pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
+@pytest.mark.parametrize(("gain", "ends"), [(50e3, (26, 28, 32)), (90e3, (24, 26, 30))])
+def test_a_partner_that_begins_to_feed_the_swing_ends_its_damping(configs, method, gain, ends):
+    events, solver = fault("bus_7", 1.0, 1.06), {"method": method}
+    simulation = grid_in(configs / "kundur", event=events, solver=solver)
+    assert verdict_at(simulation, 20.0)["criteria"][0]["passed"]
+    slips = []
+    for tick in range(1001, 50 * ends[-1] + 1):
+        simulation.advance_to(tick / 50)
+        slips.append(simulation.get("gen_1_1.omega") - simulation.get("gen_3_1.omega"))
+        simulation.set("bus_7.dp", -gain * slips[-1])
+        if tick / 50 in ends:
+            assert np.ptp(slips[-100:]) > 1.3 * np.ptp(slips[-200:-100])
+            found = simulation.summary()["stability"]
+            assert not found["criteria"][0]["passed"]
+            assert not describe(found)[0].startswith("Stable")
+
+
+@pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
+def test_governors_that_hunt_slowly_do_not_pass_before_their_third_half_cycle(configs, method):
+    governors = {"gen_*.tgov1.t1": 2.0, "gen_*.tgov1.t2": 0.0, "gen_*.tgov1.r": 0.02}
+    events, solver = fault("bus_7", 1.0, 1.06), {"method": method}
+    simulation = grid_in(configs / "wscc9", event=events, parameters=governors, solver=solver)
+    mode = gridoxide.modes(simulation, band=(0.03, 3), method="dense").modes[0]
+    assert mode.damping_ratio < -0.1
+    found = verdict_at(simulation, 20.0)
+    assert found["criteria"][0]["passed"] is None
+    assert "have not shrunk yet" in found["notes"][0]
+    assert verdict_at(simulation, 30.0)["swing_damping"] < -0.1
+
+
+@pytest.mark.parametrize("start", [17.0, 17.5, 18.0, 19.0, 19.5])
+def test_a_gentle_ramp_at_the_end_of_a_flat_run_is_no_swing(configs, start):
+    simulation = grid_in(configs / "kundur")
+    simulation.advance_to(start)
+    simulation.ramp("bus_7.dp", 10.0, start + 5)
+    assert verdict_at(simulation, 20.0)["swing_damping"] is None
+
+
+def test_a_drift_at_the_end_is_no_growing_swing(reference):
+    simulation = grid_in(reference / "systems/hawaii40", solver={"step": 0.01})
+    simulation.advance_to(17.6)
+    simulation.ramp("gen_23_6.dvref", 0.0024, 22.5)
+    assert verdict_at(simulation, 20.0)["swing_damping"] is None
+
+
+def test_even_steps_that_outlast_a_faults_swing_are_no_mode(reference):
+    simulation = grid_in(reference / "systems/hawaii40", event=fault("bus_1", 1.0, 1.06))
+    least = gridoxide.modes(simulation, band=(0.2, 3), method="dense").modes[0]
+    for half in range(1, 60):
+        simulation.advance_to(half / 2)
+        simulation.set("gen_23_1.dpref", 2.4 * (half % 2))
+    found = verdict_at(simulation, 30.0)["swing_damping"]
+    assert found in (None, pytest.approx(least.damping_ratio, abs=0.01))
