@@ -44,6 +44,7 @@ if TYPE_CHECKING:
 # The engine comes back after this many steps times unknowns, some 20 ms, so that Ctrl-C works.
 _WORK_PER_CALL = 4_000_000
 _PROGRESS_INTERVAL = 0.02  # s of wall time, where blocks bring it back far more often
+_SAME_START = 1e-6  # a power flow that is solved again moves values by less
 _PORT_VALUES = tuple(Signal(label, "pu", False) for label in ("p", "q", "vm"))
 
 
@@ -314,15 +315,13 @@ class Simulation:
     ) -> None:
         """Start afresh. Loads and switches in `values` shape the new power flow; set-points
         and faults act as steps from the flat start. An error leaves the simulation as it was."""
-        start_time, inputs = checked_time(start_time), self._engine.inputs
+        start_time = checked_time(start_time)
         if not isinstance(values or {}, Mapping):
             raise InputError('values is a dictionary of inputs, such as {"bus_7.dp": 50.0}.')
-        given, sources = {}, set()
+        given, names = {}, {}
         for name, value in (values or {}).items():
             signal, _, index = self._resolve(name, "input")
-            given[index] = checked_value(signal, value)
-            if signal.name.startswith("boundary_"):
-                sources.add(index)
+            given[index], names[index] = checked_value(signal, value), signal.name
         shaping = {index: given[index] for index in given if shapes_start(self._engine, index)}
         before = self._system.memory.saved.copy()
         self._system.load_saved(self._blank)
@@ -334,13 +333,9 @@ class Simulation:
         self.commit()
         self._begin(start_time)
         first_outputs()
-        for index in sorted(given.keys() - shaping.keys()):
-            # A host that only repeats a set-point's declared start has not changed it. But a
-            # boundary's partner counts on the source that it has given.
-            is_plain = index < FIRST_PARAMETER and given[index] == self._plain_inputs[index]
-            if is_plain and index not in sources:
-                inputs.held[index] = given[index]
-            self._set_input(self._address, index, given[index], start_time)
+        for index in sorted(given):
+            self._give_at_start(names[index], index, given[index])
+        self._system.warnings.flush()
 
     def snapshot(self) -> bytes:
         """All that `restore` needs. It fits only this study and this build: do not archive it."""
@@ -460,6 +455,22 @@ class Simulation:
             return self._blocks.start(time, shaping).apply
         fill_start(self._system, shaping)
         return lambda: None
+
+    def _give_at_start(self, name: str, index: int, value: float) -> None:
+        chosen = float(held_value(self._engine, index))
+        if index < FIRST_PARAMETER and value == self._plain_inputs[index]:
+            # A host that only repeats a set-point's declared start has not changed it. But a
+            # partner counts on the power or source that it has given.
+            has_moved = not math.isclose(value, chosen, rel_tol=_SAME_START, abs_tol=_SAME_START)
+            acts = has_moved and name.startswith(("boundary_", "port_"))
+            if has_moved:
+                outcome = "act as steps" if acts else "read so, while the new start's values act"
+                text = f"The start has moved, and inputs that are given as they were {outcome}"
+                self._system.warnings.about(name, text)
+            if not acts:
+                self._engine.inputs.held[index] = chosen = value
+        if value != chosen:
+            self._set_input(self._address, index, value, self._time)
 
     @cached_property
     def _copy(self) -> Checkpoint:

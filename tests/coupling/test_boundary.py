@@ -332,3 +332,4 @@ def test_a_source_for_initialise_acts_even_if_it_was_the_plain_start(configs):
         drawn.append(simulation.get("boundary_a.p_drawn"))
     assert abs(drawn[0] - 300) > 1
     assert drawn[1] == pytest.approx(drawn[0])
+    assert any(f"act as steps: {name}" in each for each in simulation.warnings)

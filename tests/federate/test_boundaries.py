@@ -64,3 +64,42 @@ def test_a_silent_port_for_a_unit_follows_a_new_start(write_study):
     rows = federate(study, sender("power", [(0.0, 40.0)])).rows
     assert rows[0, 2] == pytest.approx(40)
     assert np.ptp(rows[:, 1:], axis=0).max() < 1e-6
+
+
+UNIT_AND_FEEDER = (
+    '[[port]]\nname = "b"\nbus = 7\nfrom_load = false\n[[port]]\nname = "c"\nunit = "gen_2_1"\n'
+    'hold = "power"\n[helics.subscribe]\n"port_b.p" = "power"\n'
+)
+
+
+def sending_at_the_start(values):
+    def script(partner):
+        publications = {key: partner.publication(key) for key in values}
+        h.helicsFederateEnterInitializingMode(partner.federate)
+        for key, value in values.items():
+            h.helicsPublicationPublishDouble(publications[key], value)
+        partner.start()
+        partner.go_to(FOR_EVER)
+
+    return script
+
+
+@pytest.mark.parametrize("axis", ["p", "q"])
+def test_a_units_partner_that_keeps_to_the_old_start_is_heard(write_study, axis):
+    outputs = [f"port_c.{axis}_drawn", "gen_1_1.omega"]
+    study = write_study(f'{UNIT_AND_FEEDER}"port_c.{axis}" = "own"\n', end=0.2, outputs=outputs)
+    own = gridoxide.Simulation(study).get(f"port_c.{axis}")
+    rows = federate(study, sending_at_the_start({"power": 40.0, "own": own})).rows
+    assert rows[-1, 1] == pytest.approx(own, abs=1e-4)
+    assert (np.ptp(rows[:, 2]) < 1e-9) == (axis == "p")
+
+
+@pytest.mark.parametrize(("name", "power"), [("pref", 40.0), ("pref", 0.0), ("dpref", 40.0)])
+def test_a_set_point_for_a_start_that_has_moved_draws_a_warning(write_study, name, power):
+    study = write_study(f'{UNIT_AND_FEEDER}"gen_1_1.{name}" = "own"\n', end=0.2)
+    own = gridoxide.Simulation(study).get(f"gen_1_1.{name}")
+    warnings = federate(study, sending_at_the_start({"power": power, "own": own})).summary[
+        "warnings"
+    ]
+    is_warned = any("was sent at its starting value" in each for each in warnings)
+    assert is_warned == (name == "pref" and power > 0)

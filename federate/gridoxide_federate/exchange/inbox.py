@@ -16,6 +16,7 @@ class Inbox:
         feeds = parts.subscriptions.feeds
         self._inputs = Inputs(context, feeds, parts.clashes, parts.orders, parts.commands.sums)
         self._ports.connect(feeds)
+        parts.start.on_restart = self._inputs.starts.note_restart
         self.has_senders = bool(self._commands.endpoints) or any(f.is_connected for f in feeds)
 
     def listen(self) -> bool:
@@ -37,8 +38,7 @@ class Inbox:
         values = self._inputs.apply()
         events = self._commands.apply(instant) if self._commands.endpoints else []
         if start.is_open:
-            # A source that changes nothing now may differ from the one that a new start chooses.
-            held = self._inputs.take_first_values() | values
+            held = self._inputs.starts.take_sources() | values
             start.is_disturbed |= bool(values or events)
             start.changes += [partial(simulation.set, *each) for each in held.items()]
             start.changes += [partial(simulation.act, event) for event in events]

@@ -8,7 +8,8 @@ from gridoxide_federate.inputs.clash_warnings import ClashWarnings
 from gridoxide_federate.inputs.combining import LoadSums, rule_for
 from gridoxide_federate.inputs.feeds import Arrival, Feed, arrivals
 from gridoxide_federate.inputs.orders import Orders
-from gridoxide_federate.inputs.signal_names import can_ramp, is_of_a_boundary
+from gridoxide_federate.inputs.signal_names import can_ramp
+from gridoxide_federate.inputs.starts import Starts
 from gridoxide_federate.inputs.timeline_notes import TimelineNotes
 from gridoxide_federate.shared.context import Context
 
@@ -53,8 +54,8 @@ class Inputs:
                 )
         ramped = (signal for feed in self._feeds if feed.wiring.ramp for signal in feed.signals)
         self._ramped = {signal.name for signal in ramped if can_ramp(signal)}
-        self._heard: set[str] = set()
-        self._first_values: dict[str, float] = {}
+        fed = {signal for feed in self._feeds for signal in feed.signals}
+        self.starts = Starts(context, fed if context.study["port"] else ())
         self._arrived: list[Arrival] = []
         self._ramp_targets: dict[str, float] = {}
         self._cached = _CachedValues(self._simulation)
@@ -87,7 +88,7 @@ class Inputs:
         if arbitrated:
             arrived = [each for each in arrived if each[1] not in self._arbiters]
             for name, value in self._arbiters.settle(arbitrated).items():
-                self._note_first(name, value)
+                self.starts.note_value(name, value)
                 if self._force(name, value):
                     changed[name] = value
         for name, value in self._combined(arrived).items():
@@ -98,7 +99,7 @@ class Inputs:
             if name in self._beside_relay and value != self._simulation.get(name):
                 keys = {feed.key for feed, signal, _ in arrived if signal.name == name}
                 self._orders.note_value(name, value, keys, self._context.now)
-            self._note_first(name, value)
+            self.starts.note_value(name, value)
             if name in self._ramped:
                 if value != self._ramp_targets.get(name):
                     self._ramp(name, value)
@@ -106,20 +107,10 @@ class Inputs:
                 changed[name] = self._cached[name] = value
         return changed
 
-    def take_first_values(self) -> dict[str, float]:
-        """Of the boundaries' inputs that have had their first value since the last call."""
-        values, self._first_values = self._first_values, {}
-        return values
-
     def follow_new_start(self) -> None:
         self._cached.clear()
         for name, value in self._ramp_targets.items():
             self._ramp(name, value)
-
-    def _note_first(self, name: str, value: float) -> None:
-        if name not in self._heard and is_of_a_boundary(name):
-            self._heard.add(name)
-            self._first_values[name] = value
 
     def _note_port_powers(self) -> None:
         """Every answer replaces what a relay has set on a port, even if it is a repeat."""

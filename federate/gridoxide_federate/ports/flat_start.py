@@ -34,6 +34,7 @@ class FlatStart:
         # What partners have done to the grid meanwhile, to do again after a new start.
         self.changes: list[Callable[[], object]] = []
         self.is_disturbed = False  # one of those has changed something
+        self.on_restart: Callable[[], None] = lambda: None
 
     def enter_execution(self, listen: Callable[[], bool]) -> None:
         """Publishes the starting values, iterates on them if the study asks, and enters execution.
@@ -108,10 +109,11 @@ class FlatStart:
         values = {
             f"port_{port.name}.{axis}": power
             for port, pair in zip(self._ports.all, powers, strict=True)
-            if port.name in self._heard  # the power flow may choose a silent one's power
             for axis, power in zip("pq", pair, strict=True)
+            if port.has_heard(axis)  # the power flow may choose a unit's other powers
         }
         self._restart(partial(simulation.initialise, simulation.time, values))
+        self.on_restart()
         simulation.advance_towards(simulation.time)
         for port in self._ports.all:
             port.follow_new_start()

@@ -86,6 +86,9 @@ class Port:
         self._fresh_axes.add(axis)
         self.answered.add(feed)
 
+    def has_heard(self, axis: str) -> bool:
+        return any(self._shares[axis].power_of(feed) is not None for feed in self.senders)
+
     def powers_of(self, feed: Feed) -> list[float]:
         powers = (shares.power_of(feed) for shares in self._shares.values())
         return [power for power in powers if power is not None]
