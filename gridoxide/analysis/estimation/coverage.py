@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridoxide.analysis.estimation.changes import Switching
+from gridoxide.analysis.estimation.cuts import distances, find_pockets
 from gridoxide.analysis.estimation.model import Model
 from gridoxide.analysis.estimation.phasors import Frame
-from gridoxide.analysis.estimation.pockets import Exchanges, distances, find_pockets
+from gridoxide.analysis.estimation.pockets import Exchanges
 from gridoxide.analysis.estimation.tracks import Belief, Buses
 from gridoxide.devices.signals import Signal
 from gridoxide.errors import listing
@@ -66,10 +67,12 @@ class Coverage:
             self._distances[key] = distances(ends, len(self._names), metered)
         return self._distances[key]
 
-    def pockets(self, metered: Buses, belief: Belief) -> frozenset[Buses]:
-        key = metered, belief.switchings
+    def pockets(
+        self, metered: Buses, belief: Belief, after: tuple[Switching, ...] = ()
+    ) -> frozenset[Buses]:
+        key = metered, belief.switchings, after
         if key not in self._pockets:
-            ends = self._model.closed_ends(belief.point)
+            ends = self._model.closed_ends(belief.point, after)
             self._pockets[key] = find_pockets(ends, len(self._names), metered)
         return self._pockets[key]
 
@@ -86,11 +89,15 @@ class Sight:
         far = self.coverage.distances(self.metered, belief, after)
         return frozenset(np.flatnonzero(np.isinf(far)).tolist())
 
+    def pockets(self, belief: Belief, after: tuple[Switching, ...] = ()) -> frozenset[Buses]:
+        """The sets of buses that further openings could cut off."""
+        return self.coverage.pockets(self.metered, belief, after)
+
     def unproven(self, belief: Belief) -> frozenset[Buses]:
         """The pockets that the frames have not shown connected since the account was lost."""
         if belief.lost_until == -np.inf:
             return frozenset()
-        return self.coverage.pockets(self.metered, belief) - belief.connected
+        return self.pockets(belief) - belief.connected
 
     def with_proofs(self, belief: Belief, frame: Frame) -> Belief:
         is_sound = len(frame) and frame.time >= belief.lost_until and not belief.is_far_off

@@ -184,12 +184,16 @@ class Model:
         here = set(ends.get(near) or [bus for bus, name in enumerate(buses.name) if name == near])
         return [switching for switching, at in found if not near or at & here]
 
-    def closed_ends(self, point: Point, after: Iterable[Switching] = ()) -> IndexArray:
-        """The two buses of each branch that is closed, once those switchings are done."""
+    def closed(self, point: Point, after: Iterable[Switching] = ()) -> NDArray[np.bool_]:
+        """Which branches are closed, once those switchings are done."""
         with self._at(point):
             for switching in after:
                 self.simulation.act(switching._asdict())
-            return np.asarray(self.end_buses[self.engine.branches.closed.astype(bool)])
+            return np.array(self.engine.branches.closed, bool)
+
+    def closed_ends(self, point: Point, after: Iterable[Switching] = ()) -> IndexArray:
+        """The two buses of each of those branches."""
+        return np.asarray(self.end_buses[self.closed(point, after)])
 
     def openings(self, outputs: Values) -> Values:
         """For each branch, the disturbances that would take its flows off the rest of the grid.

@@ -1,39 +1,21 @@
-"""Pockets: the parts of the grid that one corridor's opening would cut off from every PMU.
+"""Whether a pocket, a part of the grid with no PMU, is still connected to the rest.
 
-An event that the estimator cannot explain may have been such an opening. The filter then goes on
-with the pocket connected, and cancels the power that it sends with false loads and set-points.
+An event that the estimator cannot explain may have cut it off. The filter then goes on with the
+pocket connected, and cancels the power that it sends with false loads and set-points.
 """
 
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from gridoxide.analysis.estimation.model import Model
 from gridoxide.analysis.estimation.phasors import Frame
 from gridoxide.analysis.estimation.tracks import Belief, Buses
 from gridoxide.language.trace import Values
-from gridoxide.network.grid import IndexArray
 
 _LEAST_METERED = 0.05  # pu of power; less may be noise, or the loss of a line with one end open
 _SAFETY = 1.5  # times what could cancel a pocket's power
-
-
-def distances(ends: IndexArray, count: int, metered: Buses) -> Values:
-    """From each bus to the nearest PMU, in branches."""
-    graph = csr_array((np.ones(len(ends)), ends.T.astype(np.int32)), (count, count))
-    found = dijkstra(graph, directed=False, indices=list(metered), unweighted=True, min_only=True)
-    return np.asarray(found)
-
-
-def find_pockets(ends: IndexArray, count: int, metered: Buses) -> frozenset[Buses]:
-    ends = np.sort(ends, axis=1)
-    is_seen, found = np.isfinite(distances(ends, count, metered)), set()
-    for corridor in np.unique(ends, axis=0):
-        left = distances(ends[(ends != corridor).any(axis=1)], count, metered)
-        found.add(frozenset(np.flatnonzero(is_seen & np.isinf(left)).tolist()))
-    return frozenset(found - {frozenset()})
 
 
 class Exchanges:
@@ -51,22 +33,26 @@ class Exchanges:
 
     def connected(self, belief: Belief, frame: Frame, pockets: Iterable[Buses]) -> set[Buses]:
         """Those whose power is measured, or is far more than all that may be false elsewhere."""
-        model, found = self._model, set()
+        model = self._model
         flows = self._flows(model.outputs_at(belief.point))
         # What each bus draws beyond the power flow: by its disturbances, and by all causes.
         added = np.bincount(self._sites, self._draws * belief.point.disturbances)
         draws = np.array([added, self._flat - self._injections(flows)])
         trusted = np.setdiff1d(frame.phasor, list(belief.suspects))
         is_metered = np.isin(np.arange(len(flows)), (trusted - model.bus_count) // 2)
-        for pocket in pockets:
-            is_inside = np.isin(model.end_buses, list(pocket))
-            powers = (flows * is_inside).sum(axis=1) * ~is_inside.all(axis=1)
-            cancelling = (np.sign(powers.sum()) * draws).max(axis=0, initial=0.0)
-            doubt = _SAFETY * np.delete(cancelling, list(pocket)).sum() + model.load_step
-            is_measured = (abs(powers[is_metered]) > _LEAST_METERED * model.grid.base_mva).any()
-            if is_measured or abs(powers.sum()) > doubt:
-                found.add(pocket)
-        return found
+        pockets = list(pockets)
+        is_inside = np.zeros((len(pockets), model.bus_count), bool)
+        for row, pocket in zip(is_inside, pockets, strict=True):
+            row[list(pocket)] = True
+        first, second = (is_inside[:, each] for each in model.end_buses.T)
+        powers = flows[:, 0] * (first & ~second) + flows[:, 1] * (second & ~first)
+        is_shown = (abs(powers[:, is_metered]) > _LEAST_METERED * model.grid.base_mva).any(axis=1)
+        # Power that passes through counts too: a cut would stop it on the way in and out.
+        for sign in (1.0, -1.0):
+            cancelling = ~is_inside @ (sign * draws).max(axis=0, initial=0.0)
+            carried = np.maximum(sign * powers, 0.0).sum(axis=1)
+            is_shown |= carried > _SAFETY * cancelling + model.load_step
+        return set(compress(pockets, is_shown))
 
     def _flows(self, outputs: Values) -> Values:
         """In MW, into each branch at its two ends."""

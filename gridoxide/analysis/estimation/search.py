@@ -19,10 +19,12 @@ from gridoxide.analysis.estimation.coverage import Sight
 from gridoxide.analysis.estimation.model import Model, Point
 from gridoxide.analysis.estimation.onsets import EVENT_RATE, Onset, Steps
 from gridoxide.analysis.estimation.phasors import Channels
+from gridoxide.analysis.estimation.separations import separation_gain
 from gridoxide.errors import InputError, SimulationError
 from gridoxide.language.trace import Values
 
 _MOST_SWITCHINGS, _MOST_FAULTS = 4, 5
+_MOST_SEPARATIONS = 24  # that are tried on the engine
 _MARGIN = 12.0  # of log likelihood, by which a change may trail the best of its kind
 _RARE = -4.0  # the log odds of a rare kind of change, against a common one
 _FITTED = -1.0  # the log odds that a number costs, if the frames have chosen its range
@@ -38,7 +40,7 @@ _ORDINARY_SPREAD = 0.1  # beyond this, they are more likely something that the m
 
 class Search:
     def __init__(self, model: Model, channels: Channels, onset: Onset, sight: Sight):
-        self._cut_off = sight.cut_off
+        self._cut_off, self._pockets = sight.cut_off, sight.pockets
         self._model, self._channels, self._onset = model, channels, onset
         self._point, self._update = onset.before.point, onset.updates[0]
         self._base = replace(onset.change, width=onset.width)
@@ -57,7 +59,8 @@ class Search:
             return found + self.vague_changes()
         options = [one for one in self._model.switchings(self._point) if one not in base.switchings]
         singles = self._with_each(base, options, self._log_rate)
-        found, _ = self._best(singles + self._corridors(base, options, self._log_rate))
+        several = self._corridors(base, options, self._log_rate)
+        found, _ = self._best(singles + several + self._separations(base, options, self._log_rate))
         if not base.fault:
             found += [*self._steps(), *self._faults(base)]
         return found + self._wrong_phasor() + self.vague_changes()
@@ -107,7 +110,8 @@ class Search:
         options = self._model.switchings(self._point, near=fault.target)
         usual = [base, *[base.plus(0.0, own, switchings=(own,))] * (own in options)]
         others = self._with_each(base, [each for each in options if each != own], -1.0)
-        found, misfit = self._best(usual + others + self._corridors(base, options, -1.0))
+        others += self._corridors(base, options, -1.0) + self._separations(base, options, -1.0)
+        found, misfit = self._best(usual + others)
         return usual + [one for one in found if not any(one is each for each in usual)], misfit
 
     def _with_each(self, base: Change, options: list[Switching], log_rate: float) -> list[Change]:
@@ -130,6 +134,23 @@ class Search:
             for trips in corridors.values()
             if len(trips) > 1
         ]
+
+    def _separations(self, base: Change, options: list[Switching], log_rate: float) -> list[Change]:
+        """Several corridors open at once, one of them among the options, and cut a pocket off."""
+        model, onset, names = self._model, self._onset, self._model.grid.branches.name
+        trips = [Switching("branch_trip", name) for name in names]
+        is_closed, offered = model.closed(self._point, base.switchings), set(options)
+        ranked = []
+        for pocket in self._pockets(onset.before, base.switchings):
+            is_inside = np.zeros(model.bus_count, bool)
+            is_inside[list(pocket)] = True
+            cut = np.flatnonzero(is_closed & (is_inside[model.end_buses].sum(axis=1) == 1))
+            is_new = len(pocket) > 1 and len(np.unique(model.end_buses[cut])) > 2
+            if is_new and any(trips[branch] in offered for branch in cut):
+                ranked.append((-separation_gain(model, onset, pocket, cut), cut.tolist()))
+        prior = log_rate - math.log(len(options) or 1) + _RARE
+        cuts = ([trips[branch] for branch in cut] for _, cut in sorted(ranked)[:_MOST_SEPARATIONS])
+        return [base.plus(prior, *cut, switchings=tuple(cut)) for cut in cuts]
 
     def _best(self, changes: list[Change]) -> tuple[list[Change], float]:
         """The few that fit best, with any that cuts off more buses; and the least misfit."""
