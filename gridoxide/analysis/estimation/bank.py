@@ -7,14 +7,14 @@ from itertools import compress
 
 import numpy as np
 
-from gridoxide.analysis.estimation.changes import WRONG_FRAME, Change
+from gridoxide.analysis.estimation.changes import NO_CHANGE, WRONG_FRAME, Change
 from gridoxide.analysis.estimation.coverage import Sight
 from gridoxide.analysis.estimation.mixing import MERGING_AGE, MOST_LOST, pruned, shares
 from gridoxide.analysis.estimation.onsets import Onset, Track
 from gridoxide.analysis.estimation.phasors import Channels, Frame
 from gridoxide.analysis.estimation.search import Search
 from gridoxide.analysis.estimation.tracks import Belief, Buses, Filter
-from gridoxide.errors import SimulationError
+from gridoxide.errors import InputError, SimulationError
 
 _ALARM = 0.0  # the log odds at which a change is sought
 _SEARCHES_IN_FRAME = 7
@@ -86,6 +86,7 @@ class Bank:
         """With a track for each change that may have come; and the searches that are left."""
         model, tracks, old = kalman.model, list(tracks), len(tracks)
         alarms = [track.alarm(model) for track in tracks]
+        rivals, tried = tracks[:old], list[tuple[float, Onset, Change]]()
         for _ in range(_SEARCHES_IN_FRAME):
             weights = np.array([track.belief.log_weight for track in tracks])
             hopes = weights + [odds for odds, _ in alarms]
@@ -104,11 +105,39 @@ class Bank:
                     with suppress(*FAILURES):
                         tracks.append(_replayed(kalman, onset, change))
                         alarms.append(tracks[-1].alarm(model))
+                        tried.append((tracks[-1].belief.log_weight, onset, change))
                 if not is_spent:
                     searches -= _CLEARING_SHARE if onset.before.point.fault else 1
             if is_spent:
                 break
+        for onset, change in _shared(rivals, tried):
+            with suppress(*FAILURES, InputError):
+                tracks.append(_replayed(kalman, onset, change))
         return tracks, searches
+
+
+def _shared(
+    tracks: list[Track], tried: list[tuple[float, Onset, Change]]
+) -> Iterator[tuple[Onset, Change]]:
+    """The best of the changes that were tried, if it is a switching, for the other topologies.
+
+    Two trips that looked alike may cut off different buses once a further branch has opened.
+    """
+    if not tried:
+        return
+    _, best, change = max(tried, key=lambda each: each[0])
+    searched = {onset.before.switchings for _, onset, _ in tried}
+    if not change.switchings or change.fault or best.before.point.fault:
+        return
+    for onset in (each for track in tracks for each in track.onsets):
+        done = onset.before.switchings
+        is_same = onset.number == best.number and onset.change is NO_CHANGE
+        if is_same and done not in searched and not onset.before.point.fault:
+            searched.add(done)
+            left = tuple(each for each in change.switchings if each not in done)
+            findings = tuple(each for each in change.findings if each not in done)
+            if left:
+                yield onset, replace(change, switchings=left, findings=findings)
 
 
 def _with_rivals(

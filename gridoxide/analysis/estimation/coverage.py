@@ -30,6 +30,7 @@ class Coverage:
         self._distances: dict[object, Values] = {}
         self._pockets: dict[object, frozenset[Buses]] = {}
         self.exchanges = Exchanges(model)
+        self.phasor_buses = np.r_[: model.bus_count, model.end_buses.ravel()]
 
     def outputs_at(self, buses: Iterable[int]) -> NDArray[np.bool_]:
         return np.isin(self._buses, list(buses))
@@ -84,6 +85,11 @@ class Sight:
     coverage: Coverage
     metered: Buses
 
+    def without(self, phasors: Iterable[int]) -> "Sight":
+        """As if there were no PMU where those are measured, unless that would leave none."""
+        left = self.metered - set(self.coverage.phasor_buses[list(phasors)].tolist())
+        return Sight(self.coverage, left or self.metered)
+
     def cut_off(self, belief: Belief, after: tuple[Switching, ...] = ()) -> Buses:
         """The buses that have no path to a PMU, after any further switchings."""
         far = self.coverage.distances(self.metered, belief, after)
@@ -97,7 +103,7 @@ class Sight:
         """The pockets that the frames have not shown connected since the account was lost."""
         if belief.lost_until == -np.inf:
             return frozenset()
-        return self.pockets(belief) - belief.connected
+        return self.without(belief.suspects).pockets(belief) - belief.connected
 
     def with_proofs(self, belief: Belief, frame: Frame) -> Belief:
         is_sound = len(frame) and frame.time >= belief.lost_until and not belief.is_far_off

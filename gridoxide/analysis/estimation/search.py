@@ -19,12 +19,12 @@ from gridoxide.analysis.estimation.coverage import Sight
 from gridoxide.analysis.estimation.model import Model, Point
 from gridoxide.analysis.estimation.onsets import EVENT_RATE, Onset, Steps
 from gridoxide.analysis.estimation.phasors import Channels
-from gridoxide.analysis.estimation.separations import separation_gain
+from gridoxide.analysis.estimation.separations import likeliest_cuts
 from gridoxide.errors import InputError, SimulationError
 from gridoxide.language.trace import Values
 
 _MOST_SWITCHINGS, _MOST_FAULTS = 4, 5
-_MOST_SEPARATIONS = 24  # that are tried on the engine
+_MOST_ODD = 4  # phasors that may be off because they are in an island
 _MARGIN = 12.0  # of log likelihood, by which a change may trail the best of its kind
 _RARE = -4.0  # the log odds of a rare kind of change, against a common one
 _FITTED = -1.0  # the log odds that a number costs, if the frames have chosen its range
@@ -40,7 +40,7 @@ _ORDINARY_SPREAD = 0.1  # beyond this, they are more likely something that the m
 
 class Search:
     def __init__(self, model: Model, channels: Channels, onset: Onset, sight: Sight):
-        self._cut_off, self._pockets = sight.cut_off, sight.pockets
+        self._sight, self._cut_off = sight, sight.cut_off
         self._model, self._channels, self._onset = model, channels, onset
         self._point, self._update = onset.before.point, onset.updates[0]
         self._base = replace(onset.change, width=onset.width)
@@ -137,20 +137,21 @@ class Search:
 
     def _separations(self, base: Change, options: list[Switching], log_rate: float) -> list[Change]:
         """Several corridors open at once, one of them among the options, and cut a pocket off."""
-        model, onset, names = self._model, self._onset, self._model.grid.branches.name
-        trips = [Switching("branch_trip", name) for name in names]
-        is_closed, offered = model.closed(self._point, base.switchings), set(options)
-        ranked = []
-        for pocket in self._pockets(onset.before, base.switchings):
-            is_inside = np.zeros(model.bus_count, bool)
-            is_inside[list(pocket)] = True
-            cut = np.flatnonzero(is_closed & (is_inside[model.end_buses].sum(axis=1) == 1))
-            is_new = len(pocket) > 1 and len(np.unique(model.end_buses[cut])) > 2
-            if is_new and any(trips[branch] in offered for branch in cut):
-                ranked.append((-separation_gain(model, onset, pocket, cut), cut.tolist()))
+        model, onset, sight, offered = self._model, self._onset, self._sight, set(options)
+        trips = [Switching("branch_trip", name) for name in model.grid.branches.name]
+        is_closed = model.closed(self._point, base.switchings)
+        is_offered = np.array([each in offered for each in trips])
+        # A PMU in an island drifts away from the rest, and so would pass for a wrong one.
+        odd = sight.without([*onset.before.suspects, *self._odd_phasors()[:_MOST_ODD]])
+        blind = sight.pockets(onset.before, base.switchings)
+        metered = (p for p in odd.pockets(onset.before, base.switchings) if p & sight.metered)
         prior = log_rate - math.log(len(options) or 1) + _RARE
-        cuts = ([trips[branch] for branch in cut] for _, cut in sorted(ranked)[:_MOST_SEPARATIONS])
-        return [base.plus(prior, *cut, switchings=tuple(cut)) for cut in cuts]
+        found = []
+        for pockets in (blind, metered):
+            for cut in likeliest_cuts(model, onset, pockets, is_closed, is_offered):
+                opened = tuple(trips[branch] for branch in cut)
+                found.append(base.plus(prior, *opened, switchings=opened))
+        return found
 
     def _best(self, changes: list[Change]) -> tuple[list[Change], float]:
         """The few that fit best, with any that cuts off more buses; and the least misfit."""
@@ -245,14 +246,23 @@ class Search:
 
     def _wrong_phasor(self) -> list[Change]:
         """The one whose rows account for most of the misfit."""
+        count = len({p for each in self._onset.updates for p in each.gauge.frame.phasor.tolist()})
+        return [
+            self._base.plus(
+                self._log_rate - math.log(count),
+                Switching("wrong_phasor", self._channels.names[worst]),
+                suspects=(worst,),
+            )
+            for worst in self._odd_phasors()[:1]
+        ]
+
+    def _odd_phasors(self) -> list[int]:
+        """Those whose own rows account for much of the misfit, the worst first."""
         gains: dict[int, float] = {}
         for update in self._onset.updates:
             rows, scores = update.gauge.frame.phasor, update.innovation @ update.whitener
             shares = scores**2 / (update.whitener**2).sum(axis=0)
             for phasor, share in zip(rows.tolist(), shares.tolist(), strict=True):
                 gains[phasor] = gains.get(phasor, 0.0) + share - 1
-        if max(gains.values(), default=0.0) < _MARGIN:
-            return []
-        worst = max(gains, key=gains.__getitem__)
-        finding = Switching("wrong_phasor", self._channels.names[worst])
-        return [self._base.plus(self._log_rate - math.log(len(gains)), finding, suspects=(worst,))]
+        odd = (phasor for phasor, gain in gains.items() if gain >= _MARGIN)
+        return sorted(odd, key=lambda phasor: -gains[phasor])

@@ -3,7 +3,10 @@
 There are too many to try each on the engine, so this uses the onset's linear model.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
+from numpy.typing import NDArray
 
 from gridoxide.analysis.estimation.model import Model
 from gridoxide.analysis.estimation.onsets import Onset
@@ -11,9 +14,29 @@ from gridoxide.analysis.estimation.tracks import Buses
 from gridoxide.network.grid import IndexArray
 
 _FLOW_DOUBT = 0.3  # the share by which a branch's flow may differ from its estimate
+_MOST_CUTS = 24
 
 
-def separation_gain(model: Model, onset: Onset, pocket: Buses, cut: IndexArray) -> float:
+def likeliest_cuts(
+    model: Model,
+    onset: Onset,
+    pockets: Iterable[Buses],
+    is_closed: NDArray[np.bool_],
+    is_offered: NDArray[np.bool_],
+) -> list[list[int]]:
+    """The branches of each, of which one at least is offered."""
+    ranked = []
+    for pocket in pockets:
+        is_inside = np.zeros(model.bus_count, bool)
+        is_inside[list(pocket)] = True
+        cut = np.flatnonzero(is_closed & (is_inside[model.end_buses].sum(axis=1) == 1))
+        # The trips of one bus and of one corridor are tried in any case.
+        if len(pocket) > 1 and is_offered[cut].any() and len(np.unique(model.end_buses[cut])) > 2:
+            ranked.append((-_gain(model, onset, pocket, cut), cut.tolist()))
+    return [cut for _, cut in sorted(ranked)[:_MOST_CUTS]]
+
+
+def _gain(model: Model, onset: Onset, pocket: Buses, cut: IndexArray) -> float:
     """The log likelihood that opening the branches of a pocket's cut would gain.
 
     The rest of the grid sees a known step at each branch's outer end: its flow has gone. It also
