@@ -21,6 +21,7 @@ _SEARCHES_IN_FRAME = 7
 # Frames that nothing explains must not hold the estimator up, so searches are rationed.
 _MOST_SEARCHES, _SEARCHES_PER_SECOND = 12.0, 2.0
 _CLEARING_SHARE = 0.2  # of a search, which is what one around a fault costs
+_MOST_TIMES, _TIME_SHARE = 10, 0.3  # further onsets in a gap, and the share that each is charged
 _DRIFT_AGE = 0.11  # s after a trip, within which an island has hardly moved
 _WRONG_FRAME_ODDS = -4.0  # a logarithm, against the best other account of that frame
 FAILURES = SimulationError, np.linalg.LinAlgError
@@ -94,7 +95,11 @@ class Bank:
             if (alarm := alarms[chosen][1]) is None or hopes[chosen] < weights.max() + _ALARM:
                 break
             is_spent = searches < 1
-            for place, onset in _with_rivals(tracks[:old], chosen, alarm, searches, sight):
+            alarm, *times = tracks[chosen].times(alarm, model)
+            # The linear model tells the time of a large change poorly, so each one is tried.
+            times = times[: _MOST_TIMES if chosen < old and not is_spent else 0]
+            onsets = [*_with_rivals(tracks[:old], chosen, alarm, searches, sight)]
+            for place, onset in onsets + [(chosen, each) for each in times]:
                 tracks[place] = tracks[place].without(onset)
                 alarms[place] = tracks[place].alarm(model)
                 onset = _unproven(onset) if is_spent else onset
@@ -106,8 +111,8 @@ class Bank:
                         tracks.append(_replayed(kalman, onset, change))
                         alarms.append(tracks[-1].alarm(model))
                         tried.append((tracks[-1].belief.log_weight, onset, change))
-                if not is_spent:
-                    searches -= _CLEARING_SHARE if onset.before.point.fault else 1
+            costs = [_CLEARING_SHARE if each.before.point.fault else 1 for _, each in onsets]
+            searches -= 0 if is_spent else sum(costs) + _TIME_SHARE * len(times)
             if is_spent:
                 break
         for onset, change in _shared(rivals, tried):

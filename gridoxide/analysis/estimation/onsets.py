@@ -34,6 +34,7 @@ class Onset:
     information: Values
     openings: Values  # the branches' trips, as such steps
     updates: tuple[Update, ...] = ()
+    frames: int = 0  # that have come since; the other updates are steps across a gap
 
     def after(self, update: Update) -> "Onset":
         states, seen = len(update.transition), update.sensing @ self.errors
@@ -46,18 +47,19 @@ class Onset:
             score=self.score + update.innovation @ seen,
             information=self.information + seen.T @ seen,
             updates=(*self.updates, update),
+            frames=self.frames + bool(len(update.innovation)),
         )
 
     @property
     def width(self) -> float:
         """The time that it stands for, in seconds."""
         interval = self.updates[0].gauge.frame.time - self.before.point.time
-        return interval * _stride(len(self.updates) - 1)
+        return interval * _stride(max(self.frames - 1, 0))
 
     @property
     def is_sudden(self) -> bool:
         """One frame alone shows the change."""
-        return len(self.updates) == 1 and self.excess > _SUDDEN
+        return self.frames == 1 and self.excess > _SUDDEN
 
     @property
     def trip_odds(self) -> float:
@@ -67,6 +69,10 @@ class Onset:
         spread = 1 + information * _TRIP_SIZE**2
         gains = (np.maximum(score, 0.0) ** 2 * _TRIP_SIZE**2 / spread - np.log(spread)) / 2
         return float(np.logaddexp.reduce(gains) + np.log(2 * EVENT_RATE * self.width / len(gains)))
+
+    def odds(self, model: Model) -> float:
+        """The log odds of a step or a trip."""
+        return float(np.logaddexp.reduce(Steps(self, model).log_odds, initial=self.trip_odds))
 
     @property
     def misfit(self) -> float:
@@ -136,7 +142,7 @@ class Track:
         kept = (
             each
             for each in self.onsets
-            if (age := number - each.number) < _OLDEST and each.number % _stride(age) == 0
+            if number - each.number < _OLDEST and each.number % _stride(each.frames) == 0
         )
         return Track(belief, tuple(each.after(update) for each in (*kept, new)), number + 1)
 
@@ -151,15 +157,16 @@ class Track:
         is_timed = searched.is_sudden or searched.before.point.fault
         return replace(self, onsets=() if is_timed else tuple(others))
 
+    def times(self, onset: Onset, model: Model) -> list[Onset]:
+        """The onsets that no frame parts from this one, as in a gap. The likeliest comes first."""
+        same = [each for each in self.onsets if each.frames == onset.frames]
+        return sorted(same, key=lambda each: -each.odds(model)) if same[1:] else [onset]
+
     def alarm(self, model: Model) -> tuple[float, Onset | None]:
         """The log odds that something has changed, and when it most likely did."""
         if not self.onsets:
             return -np.inf, None
-        steps = (np.logaddexp.reduce(Steps(each, model).log_odds) for each in self.onsets)
-        odds = [
-            max(np.logaddexp(step, each.trip_odds), each.excess)
-            for step, each in zip(steps, self.onsets, strict=True)
-        ]
+        odds = [max(each.odds(model), each.excess) for each in self.onsets]
         if self.onsets[-1].before.point.fault and self.belief.fault_misfit > _FAULT_MISFIT:
             # A faint fault's clearing would pass for a change of its impedance.
             return max(*odds, self.belief.fault_misfit / 2), self.onsets[-1]

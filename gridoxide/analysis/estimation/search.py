@@ -46,7 +46,7 @@ class Search:
         self._base = replace(onset.change, width=onset.width)
         self._log_rate = math.log(EVENT_RATE * onset.width)
         # Every change is filtered again from its onset, so an old one is given fewer.
-        self._is_old = len(onset.updates) > _OLD_FRAMES
+        self._is_old = onset.frames > _OLD_FRAMES
         self._margin = _MARGIN / (3 if self._is_old else 1)
 
     def changes(self) -> list[Change]:
@@ -189,7 +189,7 @@ class Search:
 
     def _faults(self, base: Change) -> list[Change]:
         """The phasors move in proportion to a fault's current, so one trial ranks each place."""
-        if len(self._onset.updates) > _FAULT_FRAMES:
+        if len(self._onset.updates) > _FAULT_FRAMES or not len(self._update.innovation):
             return []
         model, update, grid = self._model, self._update, self._model.grid
         frame, lines = update.gauge.frame, grid.branches
