@@ -59,6 +59,7 @@ class Change:
     kick: float = 0.0  # the size of disturbances that came and went
     twist: float = 0.0  # by which each state may be out besides, in the model's `state_sizes`
     suspects: tuple[int, ...] = ()  # phasors that are wrong
+    miscalibrated: tuple[int, ...] = ()  # phasors that have a steady error from now on
     is_unexplained: bool = False
     width: float = 0.0  # s of the time within which it came
     log_prior: float = 0.0
@@ -86,7 +87,7 @@ class Change:
 
     def plus(self, log_prior: float, *findings: Switching, **parts: Any) -> "Change":
         """This change, and another at the same time."""
-        for name in ("switchings", "suspects", "jump", "variances"):
+        for name in ("switchings", "suspects", "miscalibrated", "jump", "variances"):
             if name in parts and (own := getattr(self, name)) is not None:
                 parts[name] = own + parts[name]
         total = self.log_prior + log_prior

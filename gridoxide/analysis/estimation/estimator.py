@@ -152,10 +152,21 @@ class Estimator:
         pockets = frozenset() if _why_lost(beliefs) else bank.pockets(sight)
         return self._coverage.warnings(sight.metered, beliefs, bank.islands(sight), pockets)
 
+    def _calibration_warnings(self, newest: Instant) -> list[str]:
+        if not ((bank := newest.bank) and bank.tracks):
+            return []
+        return [
+            f"The phasor of {self._channels.names[phasor]} seems to have had a steady error. The "
+            "estimates allow for it. Check that PMU's calibration and its clock."
+            for phasor in bank.tracks[0].belief.miscalibrated
+        ]
+
     def summary(self) -> dict[str, Any]:
         newest = self._catch_up(math.inf) if self._timeline.instants else Instant(0.0)
         self._units.check()
-        for text in (current := self._coverage_warnings(newest) + _frame_warnings(newest)):
+        current = self._coverage_warnings(newest) + _frame_warnings(newest)
+        current += self._calibration_warnings(newest)
+        for text in current:
             self._logged.warn(text)
         return {
             "version": 1,

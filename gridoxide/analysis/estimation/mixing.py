@@ -55,7 +55,12 @@ def _have_settled(*beliefs: Belief) -> bool:
 
 def _differ_only_in_numbers(one: Belief, other: Belief) -> bool:
     grids = {
-        (each.switchings, frozenset(each.suspects), each.point.time < each.lost_until)
+        (
+            each.switchings,
+            frozenset(each.suspects),
+            each.miscalibrated,
+            each.point.time < each.lost_until,
+        )
         for each in (one, other)
     }
     return (
@@ -68,7 +73,8 @@ def _merged(better: Belief, other: Belief) -> Belief:
     point, (kept, share) = better.point, shares([better, other])
     states = other.predicted + other.point.correction - better.predicted - point.correction
     steps = other.point.disturbances - point.disturbances
-    gap, (outputs, variances) = np.concatenate([states, steps]), mixture([better, other])
+    errors = other.steady_errors - better.steady_errors
+    gap, (outputs, variances) = np.concatenate([states, steps, errors]), mixture([better, other])
     counted = [better, other] if share > MOST_LOST else [better]
     proofs = [each.connected for each in counted if each.lost_until > -np.inf]
     return replace(
@@ -79,6 +85,7 @@ def _merged(better: Belief, other: Belief) -> Belief:
         ),
         covariance=kept * better.covariance
         + share * (other.covariance + kept * np.outer(gap, gap)),
+        steady_errors=better.steady_errors + share * errors,
         doubted=frozenset[int]().union(*(each.doubted for each in counted)),
         connected=frozenset.intersection(*proofs) if proofs else frozenset(),
         lost_until=max(each.lost_until for each in counted),

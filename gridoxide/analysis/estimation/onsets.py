@@ -37,10 +37,7 @@ class Onset:
     frames: int = 0  # that have come since; the other updates are steps across a gap
 
     def after(self, update: Update) -> "Onset":
-        states, seen = len(update.transition), update.sensing @ self.errors
-        errors = np.concatenate([update.transition @ self.errors, self.errors[states:]])
-        errors -= update.gain @ seen
-        seen = seen.astype(float)
+        seen, errors = update.follow(self.errors)
         return replace(
             self,
             errors=errors,
@@ -129,7 +126,7 @@ class Track:
         belief, update = kalman.step(self.belief, frame, change)
         model, number = kalman.model, self.number
         count = len(model.sizes)
-        errors = np.eye(model.count, count, -model.state_count, np.float32)
+        errors = np.eye(len(belief.covariance), count, -model.state_count, np.float32)
         new = Onset(
             self.belief,
             change,

@@ -5,7 +5,7 @@ terms, and an angle that wraps, or that belongs to a dead line, needs no special
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
@@ -136,7 +136,7 @@ class Frame:
             wide = np.maximum(wide, abs(size * np.exp(1j * angle) - own))
             deviation = np.where(np.isin(self.phasor, list(suspects)), wide, deviation)
         axis = np.exp(-1j * angle) * np.where(self._is_angle, -1j, 1.0)
-        return Gauge(self, axis / deviation, self._target / deviation, deviation)
+        return Gauge(self, axis / deviation, self._target / deviation, deviation, size)
 
 
 class Gauge(NamedTuple):
@@ -146,6 +146,13 @@ class Gauge(NamedTuple):
     axis: Phasors
     target: Values
     deviation: Values
+    size: Values  # of each row's phasor
+
+    def error_rows(self, phasors: Sequence[int]) -> Values:
+        """Two columns for each phasor: for a relative error of its magnitude, and for its angle."""
+        halves = 2 * self.frame.phasor + self.frame._is_angle
+        columns = np.ravel(2 * np.array(phasors, int)[:, None] + [0, 1])
+        return np.asarray((halves[:, None] == columns) * (self.size / self.deviation)[:, None])
 
     def rows(self, changes: Phasors) -> Values:
         """For a column of changes of the phasors, or several."""

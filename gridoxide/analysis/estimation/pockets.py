@@ -52,7 +52,7 @@ class Exchanges:
             cancelling = ~is_inside @ (sign * draws).max(axis=0, initial=0.0)
             carried = np.maximum(sign * powers, 0.0).sum(axis=1)
             is_shown |= carried > _SAFETY * cancelling + model.load_step
-        return set(compress(pockets, is_shown))
+        return set(compress(pockets, np.ravel(is_shown)))
 
     def _flows(self, outputs: Values) -> Values:
         """In MW, into each branch at its two ends."""

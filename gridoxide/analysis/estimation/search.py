@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import least_squares
 
+from gridoxide.analysis.estimation.calibration import error_gains
 from gridoxide.analysis.estimation.changes import Change, Fault, Switching
 from gridoxide.analysis.estimation.coverage import Sight
 from gridoxide.analysis.estimation.model import Model, Point
@@ -63,7 +64,7 @@ class Search:
         found, _ = self._best(singles + several + self._separations(base, options, self._log_rate))
         if not base.fault:
             found += [*self._steps(), *self._faults(base)]
-        return found + self._wrong_phasor() + self.vague_changes()
+        return found + self._wrong_phasor() + self._steady_error() + self.vague_changes()
 
     def vague_changes(self) -> list[Change]:
         """Loads have changed everywhere; or something else has, which also moved the machines."""
@@ -181,7 +182,7 @@ class Search:
             innovation = update.whitener @ update.gauge.residual(reached.outputs)
             if (total := total + float(innovation @ innovation)) > most:
                 break
-            states, steps = np.split(update.gain @ innovation, [model.state_count])
+            states, steps, _ = np.split(update.gain @ innovation, [model.state_count, model.count])
             steps += point.disturbances + (0.0 if change.jump is None else change.jump)
             fault = change.fault_after(point.fault)
             point, change = Point(time, reached.memory, states, steps, fault), Change()
@@ -255,6 +256,16 @@ class Search:
             )
             for worst in self._odd_phasors()[:1]
         ]
+
+    def _steady_error(self) -> list[Change]:
+        """Of the likeliest phasor, unless a step or a trip fits far better."""
+        if not (gains := error_gains(self._onset)):
+            return []
+        worst, prior = max(gains, key=gains.__getitem__), self._log_rate - math.log(len(gains))
+        if prior + gains[worst] < self._onset.odds(self._model) - self._margin / 2:
+            return []
+        finding = Switching("steady_error", self._channels.names[worst])
+        return [self._base.plus(prior, finding, miscalibrated=(worst,))]
 
     def _odd_phasors(self) -> list[int]:
         """Those whose own rows account for much of the misfit, the worst first."""

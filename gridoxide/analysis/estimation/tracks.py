@@ -1,7 +1,7 @@
 """One extended Kalman filter, which follows one account of what has happened to the grid."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from gridoxide.language.trace import Values
 _START_SHARE = 0.01  # by which each load may differ from the study's, without an alarm
 _START_ANGLE = 0.1  # rad, common to all angles
 _SUSPECT_TIME = 0.5  # s for which a wrong phasor is set aside
+STEADY_ERROR = 0.05  # of a phasor that has one, as a share of its magnitude and in rad
 SETTLING_TIME = 2.0  # s for which no bounds hold, after what nothing explains
 # An account that needs one event after another is more likely wrong than the grid is so busy.
 _MOST_PATCHES, _PATCH_TIME, _PATCHWORK_SPREAD = 2.2, 2.0, 0.1
@@ -54,6 +55,9 @@ class Belief:
     switchings: frozenset[Switching] = frozenset()  # that still count
     findings: tuple[tuple[float, Switching], ...] = ()
     suspects: dict[int, float] = field(default_factory=dict)  # and until when
+    # The phasors with a steady error. Two numbers for each come last in the filter's state.
+    miscalibrated: tuple[int, ...] = ()
+    steady_errors: Values = field(default_factory=lambda: np.zeros(0))
     doubted: Buses = frozenset()  # that an earlier event may have cut off
     connected: frozenset[Buses] = frozenset()  # pockets shown to be so since it was last lost
     patches: float = 0.0  # a fading count of the changes that it has needed
@@ -81,6 +85,13 @@ class Update(NamedTuple):
     sensing: _Singles  # the innovation's derivative by the filter's state at the frame before
     transition: _Singles  # likewise, that of the devices' states
     gain: _Singles  # the state's correction, by the innovation
+
+    def follow(self, errors: NDArray[Any], direct: Values | float = 0.0) -> tuple[Values, _Singles]:
+        """What errors of the filter's state add to the innovation, with any `direct` addition;
+        and what is left of them afterwards."""
+        (states, count), seen = self.transition.shape, self.sensing @ errors + direct
+        carried = np.concatenate([self.transition @ errors[:count], errors[states:]])
+        return seen.astype(float), carried - self.gain @ seen
 
 
 class Filter:
@@ -118,11 +129,17 @@ class Filter:
         is_far = until < belief.forgets_until and not change.kick
         shaken = replace(change, kick=_SHAKE, twist=_SHAKE_TWIST) if is_far else change
         passing = self._passing(point, frame, shaken, reached, *slopes)
-        carried, by_phasor, shown = map(np.column_stack, zip(slopes, *passing, strict=True))
-        mean, covariance = self._prior(belief, change, until, carried.shape[1])
+        # A steady error moves nothing in the grid.
+        size = count + len(after.steady_errors)
+        still = [np.zeros((len(each), size - count)) for each in slopes]
+        carried, by_phasor, shown = map(np.column_stack, zip(slopes, still, *passing, strict=True))
+        mean, covariance = self._prior(belief, after, change, until, carried.shape[1])
 
         gauge = frame.gauge(reached.outputs, after.suspects)
         sensed = gauge.rows(by_phasor)
+        if after.miscalibrated:
+            sensed[:, count:size] = rows = gauge.error_rows(after.miscalibrated)
+            gauge = gauge._replace(target=gauge.target - rows @ after.steady_errors)
         cross = sensed @ covariance
         root = np.linalg.cholesky(cross @ sensed.T + np.eye(len(frame)))
         whitener = np.linalg.inv(root)
@@ -131,17 +148,17 @@ class Filter:
         mean, covariance = mean + innovation @ cross, covariance - cross.T @ cross
 
         def carry(columns: Values) -> Values:
-            return np.concatenate([carried @ columns, columns[states:count]])
+            return np.concatenate([carried @ columns, columns[states:size]])
 
         disturbances = point.disturbances + mean[states:count]
         disturbances += 0.0 if change.jump is None else change.jump
         fault, moves = change.fault_after(point.fault), np.zeros(0)
         if fault:
-            moves = mean[count : count + len(fault.numbers)]
+            moves = mean[size : size + len(fault.numbers)]
             fault = fault.with_numbers(fault.numbers + moves * fault.deviations)
         later, misfit = carry(carry(covariance).T), float(innovation @ innovation)
         if change.event_count and after.patches > _MOST_PATCHES:
-            later[states:, states:] += _PATCHWORK_SPREAD**2 * np.eye(count - states)
+            later[states:count, states:count] += _PATCHWORK_SPREAD**2 * np.eye(count - states)
         log_likelihood = -misfit / 2 - np.log(root.diagonal() * gauge.deviation).sum()
         kept = np.exp((point.time - until) / _MISFIT_TIME)
         after = replace(
@@ -152,17 +169,18 @@ class Filter:
             variances=np.maximum(np.einsum("ij,ij->i", shown @ covariance, shown), 0.0),
             predicted=reached.states,
             spare=spare,
+            steady_errors=after.steady_errors + mean[count:size],
             log_weight=after.log_weight + log_likelihood,
             fault_misfit=float(moves @ moves),
             misfit=kept * belief.misfit + min(misfit, _WORST_ROW * len(frame)),
             rows=kept * belief.rows + len(frame),
         )
-        maps = whitener @ sensed[:, :count], transition, carry(cross.T)
+        maps = whitener @ sensed[:, :size], transition, carry(cross.T)
         singles = (each.astype(np.float32) for each in maps)
         return after, Update(gauge, whitener, innovation, reached.outputs, *singles)
 
     def _prior(
-        self, belief: Belief, change: Change, until: float, size: int
+        self, belief: Belief, after: Belief, change: Change, until: float, size: int
     ) -> tuple[Values, Values]:
         """The mean and covariance of the state's error, and after it of the passing numbers."""
         count, mean, covariance = self.model.count, np.zeros(size), np.eye(size)
@@ -171,7 +189,10 @@ class Filter:
             added[own] += change.variances
         if change.jump is not None:
             mean[own] = -change.jump  # which only chose where to linearise
-        covariance[:count, :count] = belief.covariance + np.diag(added)
+        known, lasting = len(belief.covariance), count + len(after.steady_errors)
+        covariance[:lasting, :lasting] = np.pad(belief.covariance, (0, lasting - known))
+        is_new = np.repeat([each in change.miscalibrated for each in after.miscalibrated], 2)
+        covariance[range(lasting), range(lasting)] += np.r_[added, is_new * STEADY_ERROR**2]
         return mean, covariance
 
     def _passing(
@@ -222,11 +243,16 @@ def _told(belief: Belief, change: Change, until: float) -> Belief:
     began, suspects = belief.point.time, belief.suspects.items()
     patches = belief.patches * np.exp((began - until) / _PATCH_TIME) + change.event_count
     # If the first frame needs an event, the grid is not where its study starts.
-    is_doubtful = patches > _MOST_PATCHES or began == 0
+    is_moved = began == 0 and change.event_count > len(change.miscalibrated)
+    is_doubtful = patches > _MOST_PATCHES or is_moved
     is_lost = change.is_unexplained or (change.event_count and is_doubtful)
     lasting = (until - began) / _FAULT_TIME if change.fault_after(belief.point.fault) else 0.0
+    miscalibrated = tuple(dict.fromkeys(belief.miscalibrated + change.miscalibrated))
+    new_errors = np.zeros(2 * len(miscalibrated) - len(belief.steady_errors))
     return replace(
         belief,
+        miscalibrated=miscalibrated,
+        steady_errors=np.concatenate([belief.steady_errors, new_errors]),
         log_weight=belief.log_weight + change.log_prior - lasting,
         switchings=belief.switchings ^ {s for s in change.switchings if s.type != "clear_fault"},
         findings=belief.findings + tuple(((began + until) / 2, each) for each in change.findings),
