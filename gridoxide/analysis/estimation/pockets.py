@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from itertools import compress
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from gridoxide.analysis.estimation.model import Model
 from gridoxide.analysis.estimation.phasors import Frame
@@ -16,6 +17,9 @@ from gridoxide.language.trace import Values
 
 _LEAST_METERED = 0.05  # pu of power; less may be noise, or the loss of a line with one end open
 _SAFETY = 1.5  # times what could cancel a pocket's power
+# A real step of load may hide an opening. That is far less likely where it takes several, so the
+# margin is then only this share of a large step.
+_MESHED_SHARE = 0.2
 
 
 class Exchanges:
@@ -29,6 +33,11 @@ class Exchanges:
         self._sites = np.array([buses[element] for element, _, _ in names])
         signs = {"dp": 1.0, "dpref": -1.0}
         self._draws = model.sizes * [signs.get(kind, 0.0) for _, _, kind in names]  # MW
+        _, corridor = np.unique(np.sort(model.end_buses, axis=1), axis=0, return_inverse=True)
+        # A row for each branch, with a 1 for its corridor.
+        self._corridors = csr_array(
+            (np.ones(corridor.size), (range(corridor.size), corridor.ravel()))
+        )
         self._flat = self._injections(self._flows(model.start()[1]))
 
     def connected(self, belief: Belief, frame: Frame, pockets: Iterable[Buses]) -> set[Buses]:
@@ -47,11 +56,13 @@ class Exchanges:
         first, second = (is_inside[:, each] for each in model.end_buses.T)
         powers = flows[:, 0] * (first & ~second) + flows[:, 1] * (second & ~first)
         is_shown = (abs(powers[:, is_metered]) > _LEAST_METERED * model.grid.base_mva).any(axis=1)
+        is_single = ((powers != 0) @ self._corridors > 0).sum(axis=1) == 1
+        least = model.load_step * np.where(is_single, 1.0, _MESHED_SHARE)
         # Power that passes through counts too: a cut would stop it on the way in and out.
         for sign in (1.0, -1.0):
             cancelling = ~is_inside @ (sign * draws).max(axis=0, initial=0.0)
             carried = np.maximum(sign * powers, 0.0).sum(axis=1)
-            is_shown |= carried > _SAFETY * cancelling + model.load_step
+            is_shown |= carried > _SAFETY * cancelling + least
         return set(compress(pockets, np.ravel(is_shown)))
 
     def _flows(self, outputs: Values) -> Values:
