@@ -35,7 +35,6 @@ FAULT = [event(0.21, "bus_fault", "bus_2"), event(0.31, "clear_fault", "bus_2")]
 @pytest.fixture(scope="module")
 def followed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mill")
-    (folder / "case.raw").write_text(RAW)
     (folder / "case.dyr").write_text("1 'GENCLS' 1 5.0 2.0 /\n3 'GENCLS' 1 4.0 2.0 /\n")
     outputs = ["gen_1_1.delta", "gen_3_1.delta"]
     study = {
@@ -44,7 +43,8 @@ def followed(tmp_path_factory):
         "estimator": {"outputs": outputs},
     }
 
-    def followed(events, seed, end=2.0, since=0.0, currents=()):
+    def followed(events, seed, end=2.0, since=0.0, currents=(), raw=RAW):
+        (folder / "case.raw").write_text(raw)
         run = study | {"event": events, "solver": {"end": end}}
         sent = frames(run, ["bus_1", "bus_2", *currents], outputs, seed)
         return follow(gridoxide.Estimator(study), [each for each in sent if each.t >= since])
@@ -79,6 +79,14 @@ def test_what_an_unexplained_event_may_have_cut_off_has_no_bounds(followed):
     assert np.isinf(outcome.bounds[outcome.t > 1.0, 1]).all()
     assert abs(outcome.errors[-1, 0]) < 2 * outcome.bounds[-1, 0] < 0.1
     assert "bus_3 have no bounds: since the estimator was lost" in outcome.summary["warnings"][0]
+
+
+def test_it_may_have_opened_two_lines_to_different_buses(followed):
+    trips = [event(0.31, "branch_trip", f"branch_{bus}_3_1") for bus in (1, 2)]
+    ring = RAW.replace("2,3,'2'", "1,3,'1'")
+    outcome = followed(FAULT + trips, 1, end=3.5, since=0.35, raw=ring)
+    assert not outcome.lost[-1]
+    assert np.isinf(outcome.bounds[outcome.t > 1.0, 1]).all()
 
 
 def test_a_measured_current_shows_that_it_is_still_connected(followed):
