@@ -190,9 +190,13 @@ class Filter:
         if change.jump is not None:
             mean[own] = -change.jump  # which only chose where to linearise
         known, lasting = len(belief.covariance), count + len(after.steady_errors)
-        covariance[:lasting, :lasting] = np.pad(belief.covariance, (0, lasting - known))
-        is_new = np.repeat([each in change.miscalibrated for each in after.miscalibrated], 2)
-        covariance[range(lasting), range(lasting)] += np.r_[added, is_new * STEADY_ERROR**2]
+        covariance[:known, :known] = belief.covariance
+        diagonal = covariance.reshape(-1)[:: size + 1]  # a view
+        diagonal[:count] += added
+        diagonal[known:lasting] = 0.0
+        for phasor in change.miscalibrated:
+            place = count + 2 * after.miscalibrated.index(phasor)
+            diagonal[place : place + 2] += STEADY_ERROR**2
         return mean, covariance
 
     def _passing(
