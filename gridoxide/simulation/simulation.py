@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from time import perf_counter
@@ -323,6 +324,10 @@ class Simulation:
             signal, _, index = self._resolve(name, "input")
             given[index], names[index] = checked_value(signal, value), signal.name
         shaping = {index: given[index] for index in given if shapes_start(self._engine, index)}
+        for index, value in shaping.items():
+            # The power flow tells a unit's given power from its own only by a difference.
+            if fnmatchcase(names[index], "port_*.q") and value == self._plain_inputs[index] != 0:
+                shaping[index] = math.nextafter(value, math.inf)
         before = self._system.memory.saved.copy()
         self._system.load_saved(self._blank)
         try:

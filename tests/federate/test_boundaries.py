@@ -91,7 +91,7 @@ def test_a_units_partner_that_keeps_to_the_old_start_is_heard(write_study, axis)
     own = gridoxide.Simulation(study).get(f"port_c.{axis}")
     rows = federate(study, sending_at_the_start({"power": 40.0, "own": own})).rows
     assert rows[-1, 1] == pytest.approx(own, abs=1e-4)
-    assert (np.ptp(rows[:, 2]) < 1e-9) == (axis == "p")
+    assert np.ptp(rows[:, 2]) < 1e-9
 
 
 @pytest.mark.parametrize(("name", "power"), [("pref", 40.0), ("pref", 0.0), ("dpref", 40.0)])

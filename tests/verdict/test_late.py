@@ -5,7 +5,7 @@ import pytest
 
 import gridoxide
 from gridoxide.simulation.verdict import describe
-from small_grids import fault
+from small_grids import event, fault
 
 DAMPED = [{"name": "damped", "min_damping": 0.03}]
 
@@ -49,6 +49,25 @@ def test_governors_that_hunt_slowly_do_not_pass_before_their_third_half_cycle(co
     assert found["criteria"][0]["passed"] is None
     assert "have not shrunk yet" in found["notes"][0]
     assert verdict_at(simulation, 30.0)["swing_damping"] < -0.1
+
+
+def test_a_frequency_that_swings_back_past_its_first_peak_is_doubted(configs):
+    governors = {"t1": 2.91, "t2": -0.5, "r": 0.037, "t3": 5.2}
+    parameters = {f"gen_*.tgov1.{name}": value for name, value in governors.items()}
+    step = [event(1.0, "load_step", "bus_5", p=-17.0)]
+    simulation = grid_in(configs / "wscc9", event=step, parameters=parameters)
+    assert gridoxide.modes(simulation, band=(0.03, 3), method="dense").modes[0].damping_ratio < -0.1
+    assert "have not shrunk yet" in verdict_at(simulation, 20.0)["notes"][0]
+
+
+def test_the_frequencys_drift_after_a_trip_is_no_swing_that_grows(reference):
+    trip = [event(1.0, "unit_trip", "gen_34_1")]
+    simulation = grid_in(reference / "systems/hawaii40", event=trip, solver={"step": 0.02})
+    start = simulation.get("bus_2.vm")
+    for tenth in range(1, 201):
+        simulation.advance_to(tenth / 10)
+        simulation.set("bus_2.dp", 5 * (simulation.get("bus_2.vm") - start))
+    assert simulation.summary()["stability"]["notes"] == []
 
 
 @pytest.mark.parametrize("start", [17.0, 17.5, 18.0, 19.0, 19.5])

@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from gridoxide.engine.watch.ring_down import MOST_SAMPLES
+from gridoxide.engine.watch.ring_down import LEAST_SAMPLES, MOST_SAMPLES
 from gridoxide.engine.watch.tables import FROM_EVENT, Watch
+from gridoxide.language.trace import Values
 from gridoxide.simulation.verdict.damping import LEAST_SLIP, size_of
 from gridoxide.simulation.verdict.forcing import FEW_MOVES
 from gridoxide.simulation.verdict.samples import Stretch, latest_and_kept
 
-_LINGERING, _NOTICEABLE = 0.25, 0.03  # shares of the first swings' size
-_GLANCE, _RISE = 40, 1.1  # samples; and the size in so many over that in those before
+_LINGERING, _NOTICEABLE, _FAINT = 0.25, 0.03, 0.001  # shares of the first swings' size
+_GLANCE = 40  # samples
+_RISE, _STEEP_RISE = 1.1, 1.5  # the size in one glance over that in the one before
 
 
 def has_had_event(watch: Watch) -> bool:
@@ -24,18 +26,26 @@ def lingers(watch: Watch) -> bool:
 
 
 def grows_again(watch: Watch) -> bool:
-    return rises_under_moves(latest_and_kept(watch.ring_down)[0]) and _is_left(watch, _NOTICEABLE)
+    latest = latest_and_kept(watch.ring_down)[0]
+    least = _FAINT if rises_under_moves(latest, _STEEP_RISE) else _NOTICEABLE
+    return rises_under_moves(latest) and _is_left(watch, least)
 
 
-def rises_under_moves(stretch: Stretch) -> bool:
+def rises_under_moves(stretch: Stretch, rise: float = _RISE) -> bool:
     end = stretch.last(3 * _GLANCE)
     if len(end.samples) < 3 * _GLANCE or end.move_count <= FEW_MOVES:
         return False
-    first, second, third = map(size_of, np.split(end.samples, 3))
-    return third > _RISE * second and second > _RISE * first
+    first, second, third = map(_sway, np.split(end.samples, 3))
+    return third > rise * second and second > rise * first
 
 
 def _is_left(watch: Watch, share: float) -> bool:
     latest, kept = latest_and_kept(watch.ring_down)
     at_first = (kept if watch.ring_down.count > MOST_SAMPLES else latest).first_size
-    return has_had_event(watch) and latest.last_size > max(share * at_first, LEAST_SLIP)
+    left = _sway(latest.samples[-LEAST_SAMPLES:])
+    return has_had_event(watch) and left > max(share * at_first, LEAST_SLIP)
+
+
+def _sway(samples: Values) -> float:
+    """About their mean, since speeds also differ steadily while the frequency drifts."""
+    return size_of(samples - samples.mean(axis=0)) if len(samples) else 0.0

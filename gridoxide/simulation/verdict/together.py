@@ -13,6 +13,7 @@ _REGULAR = 0.07  # relative spread of the half cycles' lengths, and of their dec
 _MANY = 8  # steps among the samples
 _OFTEN = 0.05  # share of the samples that come after a move: one in each second
 _CLEAR_DECAY, _HARDLY_LESS = 0.8, 0.95  # a half cycle's span over that of the one before
+_MOST_GROWTH = 5.0  # the same; after a far smaller half cycle, the speed is only drifting off
 
 
 def common_swing(watch: Watch) -> Swing | None:
@@ -49,18 +50,25 @@ def may_hide_a_swing(watch: Watch, measured: Swing | None) -> bool:
 def may_be_starting(watch: Watch) -> bool:
     """Whether the speed swings back no less than it swung out, too soon for a figure."""
     turns = watch.turns
-    if turns.count < 2 or watch.time - turns.time[-1] > 2 * (turns.time[-1] - turns.time[-2]):
+    if not turns.count or watch.time - turns.time[-1] > 2 * (turns.time[-1] - turns.time[-2]):
         return False
     # The half cycle under way counts with what it has covered so far.
     slips, times = np.append(turns.slip, turns.furthest), np.append(turns.time, turns.furthest_at)
+    unused = max(len(turns.time) - turns.count, 0)
+    times[:unused] = watch.recovery.began_at
     spans, halves = np.abs(np.diff(slips)), np.diff(times)
+    # From rest to the first turn is only a quarter of a cycle.
+    spans[:unused] *= 2
+    halves[:unused] *= 2
     # A lone step explains a wider swing after it. Among many, nothing can be told.
-    is_explained = (turns.stepped_at >= times[:-1]) & (np.sum(watch.ring_down.moves >= 1) < _MANY)
+    is_explained = (turns.stepped_at > times[:-1]) & (np.sum(watch.ring_down.moves >= 1) < _MANY)
     return any(
         not is_explained[at - 1]
-        and _LEAST_SPAN < spans[at - 1] < spans[at] / _HARDLY_LESS
+        and max(_LEAST_SPAN, _HARDLY_LESS * spans[at - 1])
+        < spans[at]
+        < _MOST_GROWTH * spans[at - 1]
         and halves[at] < _MOST_UNEVEN * halves[at - 1]
-        for at in range(-min(turns.count - 1, 2), 0)
+        for at in range(-min(turns.count, 2), 0)
     )
 
 
