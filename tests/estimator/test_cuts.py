@@ -86,3 +86,25 @@ def test_the_pockets_are_what_some_openings_cut_off_in_one_piece(seed):
                 expected[pocket] = (inside == 1).sum()
     small = {pocket for pocket, cut in expected.items() if cut <= 6}
     assert small <= find_pockets(ends, count, metered) <= set(expected)
+
+
+@pytest.mark.parametrize(("ends", "seed"), [(("26_28", "28_29"), 0), (("16_21", "21_22"), 1)])
+def test_a_dead_bus_is_seen_to_come_back(followed, ends, seed):
+    closings = [event(1.51, "branch_close", f"branch_{each}_1") for each in ends]
+    outcome, unbounded = followed(SPARSE + buses(29), trips(*ends) + closings, 2.4, seed)
+    assert not unbounded
+    assert outcome.summary["findings"][-1]["type"].endswith("_close")
+
+
+def test_two_openings_in_one_gap_leave_no_dead_bus_with_bounds(reference):
+    folder = reference / "grids" / "ieee39_gov"
+    study = {"grid": {"network": folder / "case.raw", "dynamics": folder / "case.dyr"}}
+    run = study | {"event": trips("16_21", "21_22", apart=0.4), "solver": {"end": 4.0}}
+    estimator = gridoxide.Estimator(study | {"estimator": {"outputs": ["bus_21.vm"]}})
+    pmus = buses(2, 4, 6, 8, 10, 12, 16, 18, 20, 23, 25, 29, 39)
+    sent = frames(
+        run, pmus, ["bus_21.vm"], 3
+    )  # with this noise, it takes one trip for other events
+    outcome = follow(estimator, [each for each in sent if not 0.11 < each.t < 1.0])
+    assert not outcome.lost[-1]
+    assert np.isinf(outcome.bounds[outcome.t > 1.2]).all()

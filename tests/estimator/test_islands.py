@@ -93,7 +93,8 @@ def test_a_measured_current_shows_that_it_is_still_connected(followed):
     outcome = followed(FAULT, 0, end=3.5, since=0.5, currents=["branch_2_3_1"])
     assert outcome.lost[0]
     assert abs(outcome.errors[-1, 1]) < 2 * outcome.bounds[-1, 1] < 0.1
-    assert outcome.summary["warnings"] == []
+    (warning,) = outcome.summary["warnings"]
+    assert "bounds since then rest on a guess" in warning
 
 
 def test_a_second_load_step_does_not_make_an_island_of_the_first(followed):

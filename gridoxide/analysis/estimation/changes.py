@@ -9,6 +9,8 @@ LEAST_REACTANCE = 1e-4  # pu; no PMU can tell a fault through this from a bolted
 _FAINT = 1.0  # pu; a fault through more is a load
 _LINE_END = 0.02  # a fault nearer to a bus than this share of its line is at the bus
 
+_OF_BRANCHES = {"branch_trip", "branch_close"}
+
 
 class Switching(NamedTuple):
     type: str
@@ -72,10 +74,10 @@ class Change:
     @property
     def event_count(self) -> int:
         """A fault's clearing, and the trip that goes with it, are part of the fault. Branches
-        that trip together count once, and what has no one place counts twice."""
+        that switch together count once, and what has no one place counts twice."""
         kinds = [each.type for each in self.findings]
-        events = sum(kind not in ("clear_fault", "wrong_phasor", "branch_trip") for kind in kinds)
-        events += "branch_trip" in kinds
+        events = sum(kind not in ("clear_fault", "wrong_phasor", *_OF_BRANCHES) for kind in kinds)
+        events += len(_OF_BRANCHES.intersection(kinds))
         return max(events - self.clears, 0) + sum(e.target == "system" for e in self.findings)
 
     def fault_after(self, before: Fault | None) -> Fault | None:

@@ -30,6 +30,11 @@ _DEVIATIONS_95 = 1.96
 _LONGEST_STEP = 0.11  # s; a gap is crossed in steps, at each of which a change may have begun
 _LEAD = 0.02  # s from the flat start to the first frame
 _LARGEST_VALUE = 1e4  # pu; more is a code for a missing value
+_WAS_LOST = (
+    "The estimator could not follow an event, or a start away from the power flow. Its bounds "
+    "since then rest on a guess, and may be ten times too tight at buses with no PMU. Check the "
+    "findings against what happened, or start from a study of the grid as it is now."
+)
 
 
 class Estimate(NamedTuple):
@@ -152,20 +157,22 @@ class Estimator:
         pockets = frozenset() if _why_lost(beliefs) else bank.pockets(sight)
         return self._coverage.warnings(sight.metered, beliefs, bank.islands(sight), pockets)
 
-    def _calibration_warnings(self, newest: Instant) -> list[str]:
+    def _account_warnings(self, newest: Instant) -> list[str]:
         if not ((bank := newest.bank) and bank.tracks):
             return []
-        return [
+        best = bank.tracks[0].belief
+        texts = [
             f"The phasor of {self._channels.names[phasor]} seems to have had a steady error. The "
             "estimates allow for it. Check that PMU's calibration and its clock."
-            for phasor in bank.tracks[0].belief.miscalibrated
+            for phasor in best.miscalibrated
         ]
+        return texts + [_WAS_LOST] * (-math.inf < best.lost_until <= best.point.time)
 
     def summary(self) -> dict[str, Any]:
         newest = self._catch_up(math.inf) if self._timeline.instants else Instant(0.0)
         self._units.check()
         current = self._coverage_warnings(newest) + _frame_warnings(newest)
-        current += self._calibration_warnings(newest)
+        current += self._account_warnings(newest)
         for text in current:
             self._logged.warn(text)
         return {

@@ -58,7 +58,10 @@ class Exchanges:
         is_shown = (abs(powers[:, is_metered]) > _LEAST_METERED * model.grid.base_mva).any(axis=1)
         is_single = ((powers != 0) @ self._corridors > 0).sum(axis=1) == 1
         least = model.load_step * np.where(is_single, 1.0, _MESHED_SHARE)
-        # Power that passes through counts too: a cut would stop it on the way in and out.
+        # Power that passes through counts too, since a cut would stop it on the way in and out. But
+        # a false trip nearby can stand in for that.
+        if belief.switchings:
+            powers = powers.sum(axis=1, keepdims=True)
         for sign in (1.0, -1.0):
             cancelling = ~is_inside @ (sign * draws).max(axis=0, initial=0.0)
             carried = np.maximum(sign * powers, 0.0).sum(axis=1)

@@ -25,6 +25,7 @@ from gridoxide.errors import InputError, SimulationError
 from gridoxide.language.trace import Values
 
 _MOST_SWITCHINGS, _MOST_FAULTS = 4, 5
+_CLOSINGS = {"branch_trip": "branch_close", "bus_trip": "bus_close"}
 _MOST_ODD = 4  # phasors that may be off because they are in an island
 _MARGIN = 12.0  # of log likelihood, by which a change may trail the best of its kind
 _RARE = -4.0  # the log odds of a rare kind of change, against a common one
@@ -60,7 +61,7 @@ class Search:
             return found + self.vague_changes()
         options = [one for one in self._model.switchings(self._point) if one not in base.switchings]
         singles = self._with_each(base, options, self._log_rate)
-        several = self._corridors(base, options, self._log_rate)
+        several = self._corridors(base, options, self._log_rate) + self._returns(base)
         found, _ = self._best(singles + several + self._separations(base, options, self._log_rate))
         if not base.fault:
             found += [*self._steps(), *self._faults(base)]
@@ -135,6 +136,14 @@ class Search:
             for trips in corridors.values()
             if len(trips) > 1
         ]
+
+    def _returns(self, base: Change) -> list[Change]:
+        """A bus that the account has tripped comes back, or all that it has opened does."""
+        done = self._onset.before.switchings.union(base.switchings)
+        closings = (Switching(_CLOSINGS[t], name) for t, name in sorted(done) if t in _CLOSINGS)
+        left = tuple(each for each in closings if each not in done)
+        sets = [(each,) for each in left if each.type == "bus_close"] + [left] * (len(left) > 1)
+        return [base.plus(self._log_rate + _RARE, *each, switchings=each) for each in sets]
 
     def _separations(self, base: Change, options: list[Switching], log_rate: float) -> list[Change]:
         """Several corridors open at once, one of them among the options, and cut a pocket off."""

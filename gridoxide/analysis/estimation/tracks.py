@@ -64,6 +64,8 @@ class Belief:
     fault_misfit: float = 0.0  # how far the last frame moved its fault's numbers, squared
     changed_at: float = -np.inf
     switched_at: float = -np.inf
+    guessed_at: float = -np.inf  # the last event that came in a gap, or before the first frame
+    is_in_gap: bool = False
     lost_until: float = -np.inf
     forgets_until: float = -np.inf
     misfit: float = 0.0  # a fading sum of squared innovations
@@ -115,7 +117,7 @@ class Filter:
         together with the numbers that matter only within it, and the step carries that on."""
         model, point, until = self.model, belief.point, frame.time
         states, count = model.state_count, model.count
-        after = _told(belief, change, until)
+        after = _told(belief, change, frame)
         spare = belief.spare if change is NO_CHANGE else None
         if spare and spare.suits(until - point.time, frame):
             reached, (transition, derivatives) = model.run(point, until), spare[:2]
@@ -242,13 +244,16 @@ class Filter:
         return found
 
 
-def _told(belief: Belief, change: Change, until: float) -> Belief:
+def _told(belief: Belief, change: Change, frame: Frame) -> Belief:
     """With the change in its account of events. Its numbers are still those of the frame before."""
-    began, suspects = belief.point.time, belief.suspects.items()
+    began, until, suspects = belief.point.time, frame.time, belief.suspects.items()
     patches = belief.patches * np.exp((began - until) / _PATCH_TIME) + change.event_count
     # If the first frame needs an event, the grid is not where its study starts.
     is_moved = began == 0 and change.event_count > len(change.miscalibrated)
-    is_doubtful = patches > _MOST_PATCHES or is_moved
+    # No frame bore out an event in a gap, and a second one is as likely to make up for its errors.
+    guesses = change.event_count * (is_moved or belief.is_in_gap or not len(frame))
+    is_second = guesses > 1 or until < belief.guessed_at + SETTLING_TIME
+    is_doubtful = patches > _MOST_PATCHES or is_moved or is_second
     is_lost = change.is_unexplained or (change.event_count and is_doubtful)
     lasting = (until - began) / _FAULT_TIME if change.fault_after(belief.point.fault) else 0.0
     miscalibrated = tuple(dict.fromkeys(belief.miscalibrated + change.miscalibrated))
@@ -263,6 +268,8 @@ def _told(belief: Belief, change: Change, until: float) -> Belief:
         suspects={phasor: end for phasor, end in suspects if end > until}
         | dict.fromkeys(change.suspects, until + _SUSPECT_TIME),
         patches=patches,
+        is_in_gap=not len(frame),
+        guessed_at=until if guesses else belief.guessed_at,
         changed_at=belief.changed_at if change is NO_CHANGE else until,
         switched_at=until if change.switchings else belief.switched_at,
         lost_until=until + SETTLING_TIME if is_lost else belief.lost_until,
