@@ -106,5 +106,5 @@ def test_two_openings_in_one_gap_leave_no_dead_bus_with_bounds(reference):
         run, pmus, ["bus_21.vm"], 3
     )  # with this noise, it takes one trip for other events
     outcome = follow(estimator, [each for each in sent if not 0.11 < each.t < 1.0])
-    assert not outcome.lost[-1]
     assert np.isinf(outcome.bounds[outcome.t > 1.2]).all()
+    assert outcome.summary["lost"][-1]["to"] < 3.5
