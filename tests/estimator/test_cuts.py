@@ -108,3 +108,24 @@ def test_two_openings_in_one_gap_leave_no_dead_bus_with_bounds(reference):
     outcome = follow(estimator, [each for each in sent if not 0.11 < each.t < 1.0])
     assert np.isinf(outcome.bounds[outcome.t > 1.2]).all()
     assert outcome.summary["lost"][-1]["to"] < 3.5
+
+
+def test_a_bus_is_seen_to_come_back_a_second_time(followed):
+    kinds = ["bus_trip", "bus_close"] * 2
+    events = [event(0.31 + 2.5 * number, kind, "bus_28") for number, kind in enumerate(kinds)]
+    outcome, unbounded = followed(SPARSE + buses(29), events, 8.6)
+    assert not unbounded
+    assert [each["type"] for each in outcome.summary["findings"]] == kinds
+
+
+def test_a_bus_is_not_surely_dead_while_its_own_pmu_disagrees(reference):
+    folder = reference / "grids" / "ieee39_gov"
+    study = {"grid": {"network": folder / "case.raw", "dynamics": folder / "case.dyr"}}
+    run = study | {"event": [event(0.31, "bus_trip", "bus_18")], "solver": {"end": 1.5}}
+    sent = list(frames(run, SPARSE, ["bus_18.vm"], 0))
+    for frame in sent:
+        if frame.t > 1.0 and "bus_18.vm" in frame.values:
+            frame.values["bus_18.vm"] = 0.97
+    outcome = follow(gridoxide.Estimator(study | {"estimator": {"outputs": ["bus_18.vm"]}}), sent)
+    assert np.isfinite(outcome.bounds[(outcome.t > 0.8) & (outcome.t < 1.0)]).all()
+    assert np.isinf(outcome.bounds[outcome.t > 1.2]).all()

@@ -62,7 +62,7 @@ class Bank:
         even an unlikely one counts until the frames rule it out."""
         beliefs, likely = (track.belief for track in self.tracks), self._likely()
         lasting = [each for each in beliefs if each.switched_at + _DRIFT_AGE < self.time]
-        islands = map(sight.cut_off, likely + lasting)
+        islands = (sight.without(each.suspects).cut_off(each) for each in likely + lasting)
         return frozenset[int]().union(*islands, *(each.doubted for each in likely))
 
     def pockets(self, sight: Sight) -> Buses:

@@ -5,7 +5,7 @@ less than a filter of its own, which only the best then get.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -140,8 +140,9 @@ class Search:
     def _returns(self, base: Change) -> list[Change]:
         """A bus that the account has tripped comes back, or all that it has opened does."""
         done = self._onset.before.switchings.union(base.switchings)
-        closings = (Switching(_CLOSINGS[t], name) for t, name in sorted(done) if t in _CLOSINGS)
-        left = tuple(each for each in closings if each not in done)
+        # A switching that is repeated drops out of that set, so one of a pair is left while open.
+        pairs = Counter(Switching(_CLOSINGS.get(kind, kind), name) for kind, name in sorted(done))
+        left = tuple(e for e, count in pairs.items() if count == 1 and e.type in _CLOSINGS.values())
         sets = [(each,) for each in left if each.type == "bus_close"] + [left] * (len(left) > 1)
         return [base.plus(self._log_rate + _RARE, *each, switchings=each) for each in sets]
 
