@@ -60,6 +60,12 @@ def test_a_frequency_that_swings_back_past_its_first_peak_is_doubted(configs):
     assert "have not shrunk yet" in verdict_at(simulation, 20.0)["notes"][0]
 
 
+def test_a_second_event_explains_a_wider_swing_of_the_frequency(reference):
+    events = [event(1.0, "load_step", "bus_4", p=57.4), *fault("bus_16", 9.23, 9.29)]
+    simulation = grid_in(reference / "grids/ieee39_gov", event=events, solver={"step": 0.01})
+    assert verdict_at(simulation, 30.0)["criteria"][0]["passed"]
+
+
 def test_the_frequencys_drift_after_a_trip_is_no_swing_that_grows(reference):
     trip = [event(1.0, "unit_trip", "gen_34_1")]
     simulation = grid_in(reference / "systems/hawaii40", event=trip, solver={"step": 0.02})

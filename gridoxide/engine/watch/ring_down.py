@@ -38,7 +38,7 @@ def disturb_samples(engine: Engine) -> None:
         if ring_down.count >= LEAST_SAMPLES:
             _keep(engine)
         ring_down.count = ring_down.free_count = 0
-        ring_down.has_switched = True
+        ring_down.switched_at = engine.clock.time
     else:
         mark_step(engine)
 

@@ -81,7 +81,7 @@ class RingDown(Struct):
     samples: Floats  # the latest, in a ring
     moves: Floats  # for each, the largest move of an input just before it; a step has 1 or more
     next_move: float = 0.0
-    has_switched: bool = False
+    switched_at: float = -math.inf
     count: int = 0  # since the last switching
     free_count: int = 0  # since the last switching or step
     # The ring as it was when either count last filled it, or else at the last switching.

@@ -16,7 +16,7 @@ _RISE, _STEEP_RISE = 1.1, 1.5  # the size in one glance over that in the one bef
 
 def has_had_event(watch: Watch) -> bool:
     """Without one, small swings are only the answer to the inputs."""
-    return watch.ring_down.has_switched or watch.recovery.origin == FROM_EVENT
+    return watch.ring_down.switched_at > -np.inf or watch.recovery.origin == FROM_EVENT
 
 
 def lingers(watch: Watch) -> bool:

@@ -51,22 +51,25 @@ def why_unjudged(watch: Watch) -> str | None:
     latest, kept = latest_and_kept(watch.ring_down)
     recent = latest if len(latest.samples) >= _FEWEST_FOR_SIZE else kept
     is_large, end = _ends_swinging(recent), recent.last(_LONG_ENOUGH)
-    is_late = watch.time - watch.recovery.began_at >= 2 * SHORTEST
-    swings_on = is_late and (is_large or lingers(watch) or grows_again(watch))
+    swings_on = _is_late(watch) and (is_large or lingers(watch) or grows_again(watch))
     if swings_on and is_large and watch.ring_down.free_count >= _LONG_ENOUGH:
         return f"{UNJUDGED}: the swings are irregular, as when a partner or a limit drives them."
     if swings_on and (len(end.between_steps) > 2 or end.move_count > FEW_MOVES):
         return f"{UNJUDGED}: an input keeps stepping. Hold it still for the last 10 s."
     if may_hide_a_swing(watch, None):
         return _DRIVEN
-    if is_late and _may_hunt(watch):
+    if _may_hunt(watch):
         return f"{UNJUDGED}: the frequency's swings have not shrunk yet. Run for longer."
     too_soon = f"{UNJUDGED}: the run ends too soon after the last disturbance. Run for longer."
     return too_soon if swings_on else None
 
 
 def _may_hunt(watch: Watch) -> bool:
-    return has_had_event(watch) and may_be_starting(watch)
+    return _is_late(watch) and has_had_event(watch) and may_be_starting(watch)
+
+
+def _is_late(watch: Watch) -> bool:
+    return bool(watch.time - watch.recovery.began_at >= 2 * SHORTEST)
 
 
 def _between_machines(watch: Watch, interval: float) -> Swing | None:

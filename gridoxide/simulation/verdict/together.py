@@ -11,6 +11,7 @@ _LEAST_SPAN = 1e-3  # pu, from peak to trough
 _MOST_UNEVEN = 1.5  # the longest half cycle over the shortest
 _REGULAR = 0.07  # relative spread of the half cycles' lengths, and of their decays
 _MANY = 8  # steps among the samples
+_ONE_EVENT = 0.05  # share of a half cycle, within which a fault and its clearing begin it together
 _OFTEN = 0.05  # share of the samples that come after a move: one in each second
 _CLEAR_DECAY, _HARDLY_LESS = 0.8, 0.95  # a half cycle's span over that of the one before
 _MOST_GROWTH = 5.0  # the same; after a far smaller half cycle, the speed is only drifting off
@@ -60,8 +61,9 @@ def may_be_starting(watch: Watch) -> bool:
     # From rest to the first turn is only a quarter of a cycle.
     spans[:unused] *= 2
     halves[:unused] *= 2
-    # A lone step explains a wider swing after it. Among many, nothing can be told.
-    is_explained = (turns.stepped_at > times[:-1]) & (np.sum(watch.ring_down.moves >= 1) < _MANY)
+    # A switching or a lone step explains a wider swing after it. Among many, nothing can be told.
+    stepped_at = turns.stepped_at if np.sum(watch.ring_down.moves >= 1) < _MANY else -math.inf
+    is_explained = max(stepped_at, watch.ring_down.switched_at) > times[:-1] + _ONE_EVENT * halves
     return any(
         not is_explained[at - 1]
         and max(_LEAST_SPAN, _HARDLY_LESS * spans[at - 1])
