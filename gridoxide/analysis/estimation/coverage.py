@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gridoxide.analysis.estimation.changes import Switching
 from gridoxide.analysis.estimation.cuts import distances, find_pockets
 from gridoxide.analysis.estimation.model import Model
-from gridoxide.analysis.estimation.phasors import Frame
+from gridoxide.analysis.estimation.phasors import Channels, Frame
 from gridoxide.analysis.estimation.pockets import Exchanges
 from gridoxide.analysis.estimation.tracks import Belief, Buses
 from gridoxide.devices.signals import Signal
@@ -21,7 +21,7 @@ _FURTHEST = 2  # branches from a PMU, beyond which one event may well pass for a
 
 
 class Coverage:
-    def __init__(self, model: Model, outputs: Sequence[Signal]):
+    def __init__(self, model: Model, channels: Channels, outputs: Sequence[Signal]):
         self._model, self._names = model, model.grid.buses.name
         elements = (each.name.partition(".")[0] for each in outputs)
         buses = (buses_of(model.simulation._system, each) for each in elements)
@@ -30,7 +30,7 @@ class Coverage:
         self._distances: dict[object, Values] = {}
         self._pockets: dict[object, frozenset[Buses]] = {}
         self.exchanges = Exchanges(model)
-        self.phasor_buses = np.r_[: model.bus_count, model.end_buses.ravel()]
+        self.phasor_buses = channels.bus
 
     def outputs_at(self, buses: Iterable[int]) -> NDArray[np.bool_]:
         return np.isin(self._buses, list(buses))

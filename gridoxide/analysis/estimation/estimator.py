@@ -74,7 +74,7 @@ class Estimator:
             Signal("estimator.lost", "", True),
             Signal("estimator.age", "s", False),
         )
-        self._coverage = Coverage(self._model, self.outputs)
+        self._coverage = Coverage(self._model, self._channels, self.outputs)
         self._logged = Warnings()  # those that may cease to hold
         self.period: float = table.period
         self._lost_spans: list[dict[str, Any]] = []
