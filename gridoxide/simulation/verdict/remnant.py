@@ -21,14 +21,14 @@ def has_had_event(watch: Watch) -> bool:
 
 def lingers(watch: Watch) -> bool:
     """Whether moving inputs may hide that the swing has not died."""
-    latest = latest_and_kept(watch.ring_down)[0]
-    return latest.move_count > FEW_MOVES and _is_left(watch, _LINGERING)
+    latest, kept = latest_and_kept(watch.ring_down)
+    return latest.move_count > FEW_MOVES and _is_left(watch, latest, kept, _LINGERING)
 
 
 def grows_again(watch: Watch) -> bool:
-    latest = latest_and_kept(watch.ring_down)[0]
+    latest, kept = latest_and_kept(watch.ring_down)
     least = _FAINT if rises_under_moves(latest, _STEEP_RISE) else _NOTICEABLE
-    return rises_under_moves(latest) and _is_left(watch, least)
+    return rises_under_moves(latest) and _is_left(watch, latest, kept, least)
 
 
 def rises_under_moves(stretch: Stretch, rise: float = _RISE) -> bool:
@@ -39,8 +39,7 @@ def rises_under_moves(stretch: Stretch, rise: float = _RISE) -> bool:
     return third > rise * second and second > rise * first
 
 
-def _is_left(watch: Watch, share: float) -> bool:
-    latest, kept = latest_and_kept(watch.ring_down)
+def _is_left(watch: Watch, latest: Stretch, kept: Stretch, share: float) -> bool:
     at_first = (kept if watch.ring_down.count > MOST_SAMPLES else latest).first_size
     left = _sway(latest.samples[-LEAST_SAMPLES:])
     return has_had_event(watch) and left > max(share * at_first, LEAST_SLIP)

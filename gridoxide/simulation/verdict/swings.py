@@ -39,7 +39,10 @@ def last_swing(watch: Watch, step: float) -> Swing | None:
     if rises_under_moves(latest) and not _is_lasting(between):
         # Most of the samples may be from before a partner began to feed the swing.
         late = _swing_in(latest.last(_LONG_ENOUGH), interval)
-        between = late if _is_lasting(late) else None if grows_again(watch) else between
+        if _is_lasting(late):
+            between = late
+        elif grows_again(watch):
+            between = None
     for swing in between, common_swing(watch):
         if _is_lasting(swing):
             return swing
