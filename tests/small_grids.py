@@ -47,6 +47,10 @@ def with_switched_shunts(raw, *records):
     return "\n".join([*lines, *records, "0 /", "Q", ""])
 
 
+def grid_table(folder):
+    return {"network": str(folder / "case.raw"), "dynamics": str(folder / "case.dyr")}
+
+
 def write_study(folder, raw, dyr, grid=None, **tables):
     """`tables` are the study's own: solver, event, relay, interface."""
     folder.mkdir(parents=True, exist_ok=True)

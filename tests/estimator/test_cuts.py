@@ -8,6 +8,7 @@ import pytest
 import gridoxide
 from benchmarks.estimator import BUSES, event, follow, frames
 from gridoxide.analysis.estimation.cuts import distances, find_pockets
+from small_grids import grid_table
 
 
 def buses(*numbers):
@@ -24,10 +25,13 @@ NORTH_EAST = "26_28", "26_29"  # behind which are buses 28, 29 and 38
 
 
 @pytest.fixture(scope="module")
-def followed(reference):
+def study(reference):
+    return {"grid": grid_table(reference / "grids" / "ieee39_gov")}
+
+
+@pytest.fixture(scope="module")
+def followed(study):
     """The outcome, and the elements that end with no bounds."""
-    folder = reference / "grids" / "ieee39_gov"
-    study = {"grid": {"network": folder / "case.raw", "dynamics": folder / "case.dyr"}}
 
     def followed(pmus, events, end=1.3, seed=0):
         estimator = gridoxide.Estimator(study)
@@ -96,9 +100,7 @@ def test_a_dead_bus_is_seen_to_come_back(followed, ends, seed):
     assert outcome.summary["findings"][-1]["type"].endswith("_close")
 
 
-def test_two_openings_in_one_gap_leave_no_dead_bus_with_bounds(reference):
-    folder = reference / "grids" / "ieee39_gov"
-    study = {"grid": {"network": folder / "case.raw", "dynamics": folder / "case.dyr"}}
+def test_two_openings_in_one_gap_leave_no_dead_bus_with_bounds(study):
     run = study | {"event": trips("16_21", "21_22", apart=0.4), "solver": {"end": 4.0}}
     estimator = gridoxide.Estimator(study | {"estimator": {"outputs": ["bus_21.vm"]}})
     pmus = buses(2, 4, 6, 8, 10, 12, 16, 18, 20, 23, 25, 29, 39)
@@ -118,9 +120,7 @@ def test_a_bus_is_seen_to_come_back_a_second_time(followed):
     assert [each["type"] for each in outcome.summary["findings"]] == kinds
 
 
-def test_a_bus_is_not_surely_dead_while_its_own_pmu_disagrees(reference):
-    folder = reference / "grids" / "ieee39_gov"
-    study = {"grid": {"network": folder / "case.raw", "dynamics": folder / "case.dyr"}}
+def test_a_bus_is_not_surely_dead_while_its_own_pmu_disagrees(study):
     run = study | {"event": [event(0.31, "bus_trip", "bus_18")], "solver": {"end": 1.5}}
     sent = list(frames(run, SPARSE, ["bus_18.vm"], 0))
     for frame in sent:

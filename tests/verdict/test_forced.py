@@ -8,7 +8,7 @@ import pytest
 import gridoxide
 import one_machine as classical
 from gridoxide.simulation.verdict import describe
-from small_grids import event, fault, one_machine
+from small_grids import event, fault, grid_table, one_machine
 
 METHODS = pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
 HUNTING = {"r": 0.005, "t1": 1.0, "t2": 0.5, "vmax": 2.0}  # of TGOV1
@@ -18,8 +18,7 @@ TENTHS = np.arange(0.1, 30, 0.1)
 
 
 def kundur(configs, method="trapezoidal", **tables):
-    folder = configs / "kundur"
-    grid = {"network": str(folder / "case.raw"), "dynamics": str(folder / "case.dyr")}
+    grid = grid_table(configs / "kundur")
     return gridoxide.Simulation({"grid": grid, "solver": {"end": 30.0, "method": method}, **tables})
 
 

@@ -5,14 +5,13 @@ import pytest
 
 import gridoxide
 from gridoxide.simulation.verdict import describe
-from small_grids import event, fault
+from small_grids import event, fault, grid_table
 
 DAMPED = [{"name": "damped", "min_damping": 0.03}]
 
 
 def grid_in(folder, **tables):
-    grid = {"network": str(folder / "case.raw"), "dynamics": str(folder / "case.dyr")}
-    return gridoxide.Simulation({"grid": grid, "criterion": DAMPED, **tables})
+    return gridoxide.Simulation({"grid": grid_table(folder), "criterion": DAMPED, **tables})
 
 
 def verdict_at(simulation, time):

@@ -7,15 +7,14 @@ from scipy.signal import find_peaks
 import gridoxide
 import one_machine as classical
 from gridoxide.simulation.verdict import describe
-from small_grids import event, fault, one_machine
+from small_grids import event, fault, grid_table, one_machine
 
 METHODS = pytest.mark.parametrize("method", ["trapezoidal", "rodas5p"])
 
 
 def case(folder, events, method="trapezoidal"):
-    grid = {"network": str(folder / "case.raw"), "dynamics": str(folder / "case.dyr")}
     solver = {"end": 60.0, "method": method}
-    return gridoxide.Simulation({"grid": grid, "event": events, "solver": solver})
+    return gridoxide.Simulation({"grid": grid_table(folder), "event": events, "solver": solver})
 
 
 def least_mode(simulation):
